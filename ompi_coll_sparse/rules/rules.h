@@ -1,0 +1,90 @@
+/* Rules: what they say, how they are read and printed, and the search for the first match. */
+#ifndef SPARSE_RULES_H
+#define SPARSE_RULES_H
+
+#include "rules/tables.h"
+
+#include <stddef.h>
+#include <stdio.h>
+
+enum {
+    SPARSE_MAX_COMPONENTS = 32, /* distinct component names in one set of rules */
+    SPARSE_MAX_FANIN = 64,
+    SPARSE_MESSAGE_BYTES = 1024,
+};
+
+/* Inclusive; max is UINT64_MAX when the range is open. */
+struct sparse_range {
+    uint64_t min, max;
+};
+
+/* A rule's right-hand side. An option that was not given is 0. */
+struct sparse_choice {
+    enum sparse_algorithm algorithm;
+    int component;               /* with SPARSE_DELEGATE: for sparse_rules_component */
+    uint64_t segment;            /* segment=SIZE, 1 to 1g: intra_node and inter_node algorithms */
+    int fanin;                   /* fanin=N, 1 to SPARSE_MAX_FANIN: intra_node algorithms */
+    enum sparse_pattern pattern; /* pattern=NAME: intra_node algorithms */
+    bool one_segment;            /* pipeline=off (or on): hierarchical and flat */
+    bool fixed_order;            /* order=fixed (or any): hierarchical and flat */
+};
+
+struct sparse_rule {
+    uint32_t collectives; /* SPARSE_BIT of each */
+    enum sparse_level level;
+    struct sparse_range size, bytes;
+    struct sparse_choice choice;
+    const char *source; /* a file's name as given, or a parameter's; owned by the rules */
+    int line;           /* 0 for a parameter */
+    bool built_in;
+};
+
+/* An ordered list of rules. Adding to it moves them; a finished list is safe to share. */
+struct sparse_rules;
+
+/* One line for the user, without a newline: `site.rules:3:12: unknown level "x"; ...`. */
+struct sparse_error {
+    char message[SPARSE_MESSAGE_BYTES];
+};
+
+/* `loaded` (NULL-terminated, or NULL; copied) names components to accept beside the stock ones.
+ * Returns NULL when out of memory. */
+struct sparse_rules *sparse_rules_new(const char *const *loaded);
+void sparse_rules_free(struct sparse_rules *rules);
+
+/* Each of these appends, or returns false, fills `error` and leaves the list as it was.
+ * Text and files may be in our format or in coll/han's. */
+bool sparse_rules_add_text(struct sparse_rules *rules, const char *source, const char *text,
+                           size_t length, struct sparse_error *error);
+bool sparse_rules_add_file(struct sparse_rules *rules, const char *path,
+                           struct sparse_error *error);
+bool sparse_rules_add_default(struct sparse_rules *rules, struct sparse_error *error);
+/* `value` is "auto", which adds nothing, or "choice [option=value ...]" for every size. */
+bool sparse_rules_add_parameter(struct sparse_rules *rules, enum sparse_collective collective,
+                                enum sparse_level level, const char *value,
+                                struct sparse_error *error);
+
+size_t sparse_rules_count(const struct sparse_rules *rules);
+const struct sparse_rule *sparse_rules_at(const struct sparse_rules *rules, size_t index);
+int sparse_rules_component_count(const struct sparse_rules *rules);
+const char *sparse_rules_component(const struct sparse_rules *rules, int component);
+
+/* The first match behind `after` (NULL: from the top), or NULL. */
+const struct sparse_rule *sparse_rules_next(const struct sparse_rules *rules,
+                                            const struct sparse_rule *after,
+                                            enum sparse_collective collective,
+                                            enum sparse_level level, uint64_t size, uint64_t bytes);
+
+/* Equal for lists that mean the same, whatever their files' names, comments and spacing. */
+uint64_t sparse_rules_hash(const struct sparse_rules *rules);
+
+/* The algorithm's or the component's name. */
+const char *sparse_choice_name(const struct sparse_rules *rules,
+                               const struct sparse_choice *choice);
+/* Prints a rule as a line of our format, without the newline. */
+void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rule *rule, FILE *out);
+
+/* Reads "512", "64k", "64KiB", "1m" and the like. */
+bool sparse_parse_size(const char *text, size_t length, uint64_t *size);
+
+#endif

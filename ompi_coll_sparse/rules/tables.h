@@ -1,0 +1,109 @@
+/* The collectives, levels and algorithms that parameters, parsers, dispatch and tests share. */
+#ifndef SPARSE_TABLES_H
+#define SPARSE_TABLES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In Open MPI's order, so that a collective's number here is its number in coll/han's files. */
+#define SPARSE_FOR_COLLECTIVES(X)                                                                  \
+    X(ALLGATHER, allgather, 0)                                                                     \
+    X(ALLGATHERV, allgatherv, SPARSE_VARIES)                                                       \
+    X(ALLREDUCE, allreduce, SPARSE_REDUCES)                                                        \
+    X(ALLTOALL, alltoall, 0)                                                                       \
+    X(ALLTOALLV, alltoallv, SPARSE_VARIES | SPARSE_UNSIZED)                                        \
+    X(ALLTOALLW, alltoallw, SPARSE_VARIES | SPARSE_UNSIZED)                                        \
+    X(BARRIER, barrier, SPARSE_UNSIZED)                                                            \
+    X(BCAST, bcast, SPARSE_ROOTED)                                                                 \
+    X(EXSCAN, exscan, SPARSE_REDUCES)                                                              \
+    X(GATHER, gather, SPARSE_ROOTED)                                                               \
+    X(GATHERV, gatherv, SPARSE_ROOTED | SPARSE_VARIES | SPARSE_UNSIZED)                            \
+    X(REDUCE, reduce, SPARSE_ROOTED | SPARSE_REDUCES)                                              \
+    X(REDUCE_SCATTER, reduce_scatter, SPARSE_REDUCES | SPARSE_VARIES)                              \
+    X(REDUCE_SCATTER_BLOCK, reduce_scatter_block, SPARSE_REDUCES)                                  \
+    X(SCAN, scan, SPARSE_REDUCES)                                                                  \
+    X(SCATTER, scatter, SPARSE_ROOTED)                                                             \
+    X(SCATTERV, scatterv, SPARSE_ROOTED | SPARSE_VARIES | SPARSE_UNSIZED)
+
+enum sparse_trait {
+    SPARSE_ROOTED = 1,
+    SPARSE_REDUCES = 2,
+    SPARSE_VARIES = 4,  /* takes an array of counts */
+    SPARSE_UNSIZED = 8, /* ranks share no size: rules see 0 bytes */
+};
+
+enum sparse_collective {
+#define SPARSE_ENUMERATE(ID, name, traits) SPARSE_##ID,
+    SPARSE_FOR_COLLECTIVES(SPARSE_ENUMERATE) SPARSE_COLLECTIVES
+#undef SPARSE_ENUMERATE
+};
+
+#define SPARSE_BIT(index) (UINT32_C(1) << (index))
+#define SPARSE_EVERY_COLLECTIVE (SPARSE_BIT(SPARSE_COLLECTIVES) - 1)
+
+/* Defined here so that the traits of a constant collective fold away in the entry points. */
+static const struct sparse_collective_info {
+    const char *name;
+    unsigned traits;
+} sparse_collectives[SPARSE_COLLECTIVES] = {
+#define SPARSE_DESCRIBE(ID, name, traits) {#name, traits},
+    SPARSE_FOR_COLLECTIVES(SPARSE_DESCRIBE)
+#undef SPARSE_DESCRIBE
+};
+
+static inline bool sparse_has_trait(enum sparse_collective collective, enum sparse_trait trait)
+{
+    return sparse_collectives[collective].traits & trait;
+}
+
+enum sparse_level { SPARSE_GLOBAL, SPARSE_INTRA_NODE, SPARSE_INTER_NODE, SPARSE_LEVELS };
+extern const char *const sparse_level_names[SPARSE_LEVELS];
+
+enum sparse_algorithm {
+    SPARSE_HIERARCHICAL,
+    SPARSE_FLAT,
+    SPARSE_PREVIOUS,
+    SPARSE_SHM,
+    SPARSE_CMA,
+    SPARSE_P2P,
+    SPARSE_TREE,
+    SPARSE_SHORTEST,
+    SPARSE_RING,
+    SPARSE_DOUBLING,
+    SPARSE_HALVING,
+    SPARSE_DIRECT,
+    SPARSE_ALGORITHMS,
+    SPARSE_DELEGATE = SPARSE_ALGORITHMS, /* another coll component; has no row in the table */
+};
+
+enum sparse_need {
+    SPARSE_NEEDS_SKIPS = 1, /* the links r ± 2^k: the circulant or the mesh */
+    SPARSE_NEEDS_MESH = 2,
+};
+
+struct sparse_algorithm_info {
+    const char *name;
+    enum sparse_level level;
+    uint32_t collectives; /* SPARSE_BIT of each collective that it implements */
+    uint32_t reorders;    /* those of them whose operands it combines out of rank order */
+    unsigned needs;
+    const char *description;
+};
+extern const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS];
+
+/* Who talks to whom inside a node: the `pattern` option of an intra_node rule. */
+enum sparse_pattern {
+    SPARSE_PATTERN_TREE,
+    SPARSE_PATTERN_EXCHANGE,
+    SPARSE_PATTERN_SLICES,
+    SPARSE_PATTERNS
+};
+
+struct sparse_pattern_info {
+    const char *name;
+    uint32_t collectives;
+    const char *description;
+};
+extern const struct sparse_pattern_info sparse_patterns[SPARSE_PATTERNS];
+
+#endif
