@@ -1,0 +1,46 @@
+# One Makefile builds everything. Each directory lists its own files in a fragment.
+
+ACLOCAL_AMFLAGS = -I config/autotools -I config
+
+# Open MPI's headers bring their own HAVE_ macros, so configure's stay out. They also redefine
+# PACKAGE_VERSION: a file that includes them finds ours in SPARSE_VERSION.
+DEFS = -D_GNU_SOURCE -DPACKAGE_VERSION=\"$(VERSION)\" -DSPARSE_VERSION=\"$(VERSION)\"
+AM_CPPFLAGS = -I$(srcdir)/ompi_coll_sparse -Iompi_coll_sparse $(HWLOC_CFLAGS)
+AM_CFLAGS = $(SPARSE_CFLAGS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+noinst_PROGRAMS =
+dist_man_MANS =
+EXTRA_DIST = autogen.sh config/component.map LICENSE
+BUILT_SOURCES = ompi_coll_sparse/default_rules.inc
+CLEANFILES = $(BUILT_SOURCES)
+
+include ompi_coll_sparse/rules/sources.am
+include ompi_coll_sparse/topology/sources.am
+include ompi_coll_sparse/plan/sources.am
+include ompi_coll_sparse/engine/sources.am
+include ompi_coll_sparse/mca/sources.am
+
+# What needs no MPI: the component, the tools and the unit tests all link it statically.
+noinst_LTLIBRARIES = libsparse_core.la
+libsparse_core_la_SOURCES = $(rules_sources) $(topology_sources) $(plan_sources)
+libsparse_core_la_LIBADD = $(HWLOC_LIBS)
+
+component_LTLIBRARIES = mca_coll_sparse.la
+mca_coll_sparse_la_SOURCES = $(engine_sources) $(mca_sources)
+mca_coll_sparse_la_CPPFLAGS = $(AM_CPPFLAGS) $(OMPI_CPPFLAGS)
+mca_coll_sparse_la_LIBADD = libsparse_core.la $(OMPI_LIBS) -ldl
+mca_coll_sparse_la_LDFLAGS = -module -avoid-version -Wl,-z,defs \
+	-Wl,--version-script=$(srcdir)/config/component.map
+
+EXTRA_DIST += ompi_coll_sparse/rules/default.rules
+ompi_coll_sparse/default_rules.inc: ompi_coll_sparse/rules/default.rules
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< | $(SED) 's/[0-9][0-9]*/&,/g' >$@.tmp && \
+		mv $@.tmp $@
+
+include ompi_coll_sparse/tools/tools.am
+include test/unit/rules.am
+include test/unit/plan.am
+include test/mpi/mpi.am
