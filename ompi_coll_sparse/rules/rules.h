@@ -10,6 +10,9 @@
 enum {
     SPARSE_MAX_COMPONENTS = 32, /* distinct component names in one set of rules */
     SPARSE_MAX_FANIN = 64,
+    SPARSE_MAX_SEGMENT = 1 << 30,
+    SPARSE_MAX_RULES = 100000,
+    SPARSE_MAX_TEXT_BYTES = 8 << 20,
     SPARSE_MESSAGE_BYTES = 1024,
 };
 
@@ -39,6 +42,11 @@ struct sparse_rule {
     bool built_in;
 };
 
+static inline bool sparse_range_holds(struct sparse_range range, uint64_t value)
+{
+    return range.min <= value && value <= range.max;
+}
+
 /* An ordered list of rules. Adding to it moves them; a finished list is safe to share. */
 struct sparse_rules;
 
@@ -64,6 +72,11 @@ bool sparse_rules_add_parameter(struct sparse_rules *rules, enum sparse_collecti
                                 enum sparse_level level, const char *value,
                                 struct sparse_error *error);
 
+/* Hears of the parts of a coll/han file that are valid but have no effect, and so become no rule.
+ */
+typedef void sparse_remark_fn(void *context, const char *source, int line, const char *remark);
+void sparse_rules_on_remark(struct sparse_rules *rules, sparse_remark_fn *listener, void *context);
+
 size_t sparse_rules_count(const struct sparse_rules *rules);
 const struct sparse_rule *sparse_rules_at(const struct sparse_rules *rules, size_t index);
 int sparse_rules_component_count(const struct sparse_rules *rules);
@@ -75,7 +88,8 @@ const struct sparse_rule *sparse_rules_next(const struct sparse_rules *rules,
                                             enum sparse_collective collective,
                                             enum sparse_level level, uint64_t size, uint64_t bytes);
 
-/* Equal for lists that mean the same, whatever their files' names, comments and spacing. */
+/* Equal for lists that mean the same, whatever their files' names, comments and spacing.
+ * Such lists also number their components alike. */
 uint64_t sparse_rules_hash(const struct sparse_rules *rules);
 
 /* The algorithm's or the component's name. */
@@ -83,6 +97,13 @@ const char *sparse_choice_name(const struct sparse_rules *rules,
                                const struct sparse_choice *choice);
 /* Prints a rule as a line of our format, without the newline. */
 void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rule *rule, FILE *out);
+/* Prints "*", "8", "8-" or "8-64", in bytes with k, m and g if `units`. Returns the width. */
+int sparse_range_print(struct sparse_range range, bool units, FILE *out);
+/* Prints "*" or "bcast,reduce". Returns the width. */
+int sparse_collectives_print(uint32_t collectives, FILE *out);
+/* The algorithms that implement a collective at a level: "shm, cma, p2p". */
+void sparse_list_choices(enum sparse_collective collective, enum sparse_level level, char *out,
+                         size_t size);
 
 /* Reads "512", "64k", "64KiB", "1m" and the like. */
 bool sparse_parse_size(const char *text, size_t length, uint64_t *size);
