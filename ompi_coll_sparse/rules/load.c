@@ -1,10 +1,8 @@
 /* Adds files, text and parameters to a list of rules: wholly, or not at all. */
 #include "rules/reader.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool start(struct sparse_reader *reader, const char *text, size_t length)
 {
@@ -55,36 +53,13 @@ bool sparse_rules_add_text(struct sparse_rules *rules, const char *source, const
     return finish(&reader, start(&reader, length ? text : "", length) && read_any_format(&reader));
 }
 
-/* Reads one byte more than a file may have, so that the excess shows. NULL, with errno set. */
-static char *read_up_to_limit(FILE *file, size_t *length)
-{
-    struct stat status;
-    size_t most = SPARSE_MAX_TEXT_BYTES + 1;
-    /* Pipes have no size. */
-    if (fstat(fileno(file), &status) == 0 && status.st_size > 0 && (size_t)status.st_size < most)
-        most = S_ISREG(status.st_mode) ? (size_t)status.st_size : most;
-    char *text = malloc(most);
-    if (!text)
-        return NULL;
-    *length = fread(text, 1, most, file);
-    if (!ferror(file))
-        return text;
-    free(text);
-    return NULL;
-}
-
 bool sparse_rules_add_file(struct sparse_rules *rules, const char *path, struct sparse_error *error)
 {
+    struct sparse_reader reader = {.error = error, .source = path};
     size_t length = 0;
-    FILE *file = fopen(path, "re");
-    char *text = file ? read_up_to_limit(file, &length) : NULL;
-    int cause = errno;
-    if (file)
-        fclose(file);
-    if (!text) {
-        struct sparse_reader reader = {.error = error, .source = path};
-        return sparse_fail(&reader, "cannot read the rules file: %s", strerror(cause));
-    }
+    char *text = sparse_reader_load(&reader, "rules", &length);
+    if (!text)
+        return false;
     bool added = sparse_rules_add_text(rules, path, text, length, error);
     free(text);
     return added;

@@ -1,6 +1,38 @@
 #include "rules/reader.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+/* Reads one byte more than a file may have, so that the excess shows. NULL, with errno set. */
+static char *read_up_to_limit(FILE *file, size_t *length)
+{
+    struct stat status;
+    size_t most = SPARSE_MAX_TEXT_BYTES + 1;
+    /* Pipes have no size. */
+    if (fstat(fileno(file), &status) == 0 && status.st_size > 0 && (size_t)status.st_size < most)
+        most = S_ISREG(status.st_mode) ? (size_t)status.st_size : most;
+    char *text = malloc(most);
+    if (!text)
+        return NULL;
+    *length = fread(text, 1, most, file);
+    if (!ferror(file))
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *sparse_reader_load(struct sparse_reader *reader, const char *kind, size_t *length)
+{
+    FILE *file = fopen(reader->source, "re");
+    char *text = file ? read_up_to_limit(file, length) : NULL;
+    if (!text)
+        sparse_fail(reader, "cannot read the %s file: %s", kind, strerror(errno));
+    if (file)
+        fclose(file);
+    return text;
+}
 
 static bool is_utf16(const char *text, size_t length)
 {
@@ -10,13 +42,12 @@ static bool is_utf16(const char *text, size_t length)
 bool sparse_reader_start(struct sparse_reader *reader, const char *text, size_t length)
 {
     if (length > SPARSE_MAX_TEXT_BYTES)
-        return sparse_fail(reader, "too large for a rules file: the limit is %d MiB",
-                           SPARSE_MAX_TEXT_BYTES >> 20);
+        return sparse_fail(reader, "too large: the limit is %d MiB", SPARSE_MAX_TEXT_BYTES >> 20);
     if (is_utf16(text, length))
         return sparse_fail(reader, "the text is in UTF-16; save it as UTF-8 or ASCII");
     if (memchr(text, '\0', length))
-        return sparse_fail(reader, "has NUL bytes, so it is binary or UTF-16; "
-                                   "rules are text in UTF-8 or ASCII");
+        return sparse_fail(reader,
+                           "has NUL bytes, so it is binary or UTF-16, not UTF-8 or ASCII text");
 
     reader->collectives.kind = "collective";
     for (int i = 0; i < SPARSE_COLLECTIVES; i++)
@@ -39,17 +70,6 @@ bool sparse_read_name(struct sparse_reader *reader, const struct sparse_vocabula
         return sparse_fail_unknown(reader, vocabulary);
     sparse_scan_next(&reader->scanner);
     return true;
-}
-
-struct sparse_rule sparse_reader_new_rule(const struct sparse_reader *reader)
-{
-    return (struct sparse_rule){
-        .size.max = UINT64_MAX,
-        .bytes.max = UINT64_MAX,
-        .source = reader->source,
-        .line = reader->parameter ? 0 : reader->scanner.word.line,
-        .built_in = reader->built_in,
-    };
 }
 
 bool sparse_reader_draft(struct sparse_reader *reader, const struct sparse_rule *rule)

@@ -14,6 +14,8 @@ struct sparse_reader {
     struct sparse_vocabulary collectives, levels, algorithms;
 };
 
+/* The contents of the file that `source` names, for the caller to free; or NULL and an error. */
+char *sparse_reader_load(struct sparse_reader *reader, const char *kind, size_t *length);
 /* Takes a reader whose first five fields are set. Fails for what is too long, or is not text. */
 bool sparse_reader_start(struct sparse_reader *reader, const char *text, size_t length);
 
@@ -46,7 +48,17 @@ bool sparse_read_own_format(struct sparse_reader *reader);
 bool sparse_read_han_format(struct sparse_reader *reader);
 
 /* A rule of the reader's source, at the current line, for every size and any bytes. */
-struct sparse_rule sparse_reader_new_rule(const struct sparse_reader *reader);
+static inline struct sparse_rule sparse_reader_new_rule(const struct sparse_reader *reader)
+{
+    return (struct sparse_rule){
+        .size.max = UINT64_MAX,
+        .bytes.max = UINT64_MAX,
+        .source = reader->source,
+        .line = reader->parameter ? 0 : reader->scanner.word.line,
+        .built_in = reader->built_in,
+    };
+}
+
 bool sparse_reader_draft(struct sparse_reader *reader, const struct sparse_rule *rule);
 bool sparse_include_default(struct sparse_reader *reader);
 

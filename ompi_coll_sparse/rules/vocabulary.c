@@ -4,13 +4,23 @@
 #include <stdio.h>
 #include <string.h>
 
+static unsigned first_slot(const char *text, size_t length)
+{
+    return (length * 31 + sparse_lower(text[0]) * 7 + sparse_lower(text[length - 1])) %
+           SPARSE_NAME_SLOTS;
+}
+
 void sparse_vocabulary_add(struct sparse_vocabulary *vocabulary, const char *name)
 {
     size_t length = strlen(name);
-    if (vocabulary->count == SPARSE_MAX_NAMES || length > SPARSE_MAX_NAME_BYTES)
+    if (vocabulary->count == SPARSE_MAX_NAMES || length == 0 || length > SPARSE_MAX_NAME_BYTES)
         return;
+    unsigned slot = first_slot(name, length);
+    while (vocabulary->slots[slot])
+        slot = (slot + 1) % SPARSE_NAME_SLOTS;
     vocabulary->names[vocabulary->count] = name;
     vocabulary->lengths[vocabulary->count++] = (unsigned char)length;
+    vocabulary->slots[slot] = (unsigned char)vocabulary->count;
 }
 
 void sparse_vocabulary_add_all(struct sparse_vocabulary *vocabulary, const char *const *names,
@@ -22,14 +32,17 @@ void sparse_vocabulary_add_all(struct sparse_vocabulary *vocabulary, const char 
 
 int sparse_vocabulary_find(const struct sparse_vocabulary *vocabulary, struct sparse_word word)
 {
-    /* Most files are in small letters, and memcmp is far faster than folding. */
-    for (int i = 0; i < vocabulary->count; i++)
-        if (vocabulary->lengths[i] == word.length &&
-            memcmp(word.text, vocabulary->names[i], word.length) == 0)
-            return i;
-    for (int i = 0; i < vocabulary->count; i++)
-        if (vocabulary->lengths[i] == word.length && sparse_word_starts(word, vocabulary->names[i]))
-            return i;
+    if (word.length == 0)
+        return -1;
+    for (unsigned slot = first_slot(word.text, word.length); vocabulary->slots[slot];
+         slot = (slot + 1) % SPARSE_NAME_SLOTS) {
+        int index = vocabulary->slots[slot] - 1;
+        const char *name = vocabulary->names[index];
+        /* Most files are in small letters, and memcmp is far faster than folding. */
+        if (vocabulary->lengths[index] == word.length &&
+            (memcmp(word.text, name, word.length) == 0 || sparse_word_starts(word, name)))
+            return index;
+    }
     return -1;
 }
 

@@ -4,13 +4,14 @@
 
 #include "rules/words.h"
 
-enum { SPARSE_MAX_NAMES = 96, SPARSE_MAX_NAME_BYTES = 64 };
+enum { SPARSE_MAX_NAMES = 96, SPARSE_NAME_SLOTS = 256, SPARSE_MAX_NAME_BYTES = 64 };
 
 struct sparse_vocabulary {
     const char *kind; /* "level" */
     int count;
     const char *names[SPARSE_MAX_NAMES];
     unsigned char lengths[SPARSE_MAX_NAMES];
+    unsigned char slots[SPARSE_NAME_SLOTS]; /* a hash table of indices plus one */
 };
 
 /* Names are not copied. One that is too long, or one too many, is left out. */

@@ -64,7 +64,7 @@ static void read_word(struct sparse_scanner *scanner, const char *at)
 {
     at = skip_blanks(at, scanner->end);
     scanner->word.text = at;
-    scanner->word.length = (size_t)(skip_word(at, scanner->end) - at);
+    scanner->word.length = (unsigned)(skip_word(at, scanner->end) - at);
 }
 
 static void pass_line_end(struct sparse_scanner *scanner)
@@ -105,50 +105,44 @@ int sparse_word_column(const struct sparse_scanner *scanner, struct sparse_word 
     return column;
 }
 
-static size_t leading_digits(struct sparse_word word)
+static bool is_digit(char letter)
 {
-    size_t count = 0;
-    while (count < word.length && word.text[count] >= '0' && word.text[count] <= '9')
-        count++;
-    return count;
+    return letter >= '0' && letter <= '9';
 }
 
 bool sparse_word_is_number(struct sparse_word word)
 {
-    return word.length > 0 && leading_digits(word) == word.length;
+    for (size_t i = 0; i < word.length; i++)
+        if (!is_digit(word.text[i]))
+            return false;
+    return word.length > 0;
 }
 
-bool sparse_word_is(struct sparse_word word, const char *name)
+static bool skip_letter(const char **at, const char *end, char letter)
 {
-    return word.length == strlen(name) && sparse_word_starts(word, name);
-}
-
-/* The unit's power of two, or -1. */
-static int unit_shift(struct sparse_word unit)
-{
-    if (unit.length == 0 || sparse_word_is(unit, "b"))
-        return 0;
-    static const char prefixes[] = {'k', 'm', 'g'};
-    const char *prefix = memchr(prefixes, sparse_lower(unit.text[0]), sizeof prefixes);
-    struct sparse_word rest = {.text = unit.text + 1, .length = unit.length - 1};
-    if (prefix && (rest.length == 0 || sparse_word_is(rest, "b") || sparse_word_is(rest, "ib") ||
-                   sparse_word_is(rest, "i")))
-        return 10 * (int)(prefix - prefixes + 1);
-    return -1;
+    bool found = *at < end && sparse_lower(**at) == letter;
+    *at += found;
+    return found;
 }
 
 bool sparse_parse_size(const char *text, size_t length, uint64_t *size)
 {
-    size_t digits = leading_digits((struct sparse_word){.text = text, .length = length});
-    int shift = unit_shift((struct sparse_word){.text = text + digits, .length = length - digits});
-    if (digits == 0 || shift < 0)
-        return false;
+    const char *at = text, *end = text + length;
     uint64_t value = 0;
-    for (size_t i = 0; i < digits; i++)
+    for (; at < end && is_digit(*at); at++)
         if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, text[i] - '0', &value))
+            __builtin_add_overflow(value, *at - '0', &value))
             return false;
-    if (value > UINT64_MAX >> shift)
+    if (at == text)
+        return false;
+    int shift = skip_letter(&at, end, 'k')   ? 10
+                : skip_letter(&at, end, 'm') ? 20
+                : skip_letter(&at, end, 'g') ? 30
+                                             : 0;
+    if (shift)
+        skip_letter(&at, end, 'i');
+    skip_letter(&at, end, 'b');
+    if (at != end || value > UINT64_MAX >> shift)
         return false;
     *size = value << shift;
     return true;

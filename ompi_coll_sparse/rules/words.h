@@ -4,11 +4,12 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Each of , = @ [ ] is a word by itself. The word at a line's or the text's end is empty. */
 struct sparse_word {
     const char *text;
-    size_t length;
+    unsigned length; /* narrow, so that a word is passed in two registers */
     int line;
 };
 
@@ -53,6 +54,9 @@ static inline bool sparse_word_starts(struct sparse_word word, const char *prefi
     return true;
 }
 
-bool sparse_word_is(struct sparse_word word, const char *name);
+static inline bool sparse_word_is(struct sparse_word word, const char *name)
+{
+    return word.length == strlen(name) && sparse_word_starts(word, name);
+}
 
 #endif
