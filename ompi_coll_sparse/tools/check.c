@@ -1,0 +1,100 @@
+/* ompi-sparse check: errors, rules that never match, and calls that no rule matches. */
+#include "tools/commands.h"
+#include "tools/coverage.h"
+#include "tools/leftovers.h"
+
+#include <stdlib.h>
+
+struct arguments {
+    struct sparse_rules_arguments rules;
+    bool strict;
+};
+
+static const struct argp_option options[] = {
+    {"strict", 's', NULL, 0, "fail on warnings too", 0},
+    {0},
+};
+
+static error_t parse_argument(int key, char *value, struct argp_state *state)
+{
+    (void)value;
+    struct arguments *arguments = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &arguments->rules;
+    else if (key == 's')
+        arguments->strict = true;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp parser = {
+    .options = options,
+    .parser = parse_argument,
+    .children = sparse_rules_parsers,
+    .doc = "Check a rules file, in coll/sparse's format or coll/han's.\v"
+           "Prints the first error; or else the rules that can never match, and the calls that "
+           "are left to the previous module.",
+};
+
+/* Starts a warning about some of a rule's collectives. */
+static void start_warning(const struct sparse_rule *rule, uint32_t collectives, const char *verb)
+{
+    printf("%s:%d: warning: this rule %s", rule->source, rule->line, verb);
+    if (collectives != rule->collectives) {
+        printf(" for ");
+        sparse_collectives_print(collectives, stdout);
+    }
+    printf(": ");
+}
+
+/* Returns the number of warnings. */
+static int check_rule(const struct sparse_rules *rules, size_t index)
+{
+    const struct sparse_rule *rule = sparse_rules_at(rules, index), *shadow = NULL;
+    uint32_t implemented = sparse_rule_implements(rule), by_reach[SPARSE_REACHED + 1] = {0};
+    for (int i = 0; i < SPARSE_COLLECTIVES; i++)
+        if (implemented & SPARSE_BIT(i))
+            by_reach[sparse_rule_reach(rules, index, i, &shadow)] |= SPARSE_BIT(i);
+
+    int warnings = 0;
+    if (implemented != rule->collectives) {
+        start_warning(rule, rule->collectives & ~implemented, "is skipped");
+        puts("its choice does not implement them");
+        warnings++;
+    }
+    /* It is the purpose of `*` to take whatever is left. */
+    if (rule->collectives == SPARSE_EVERY_COLLECTIVE && by_reach[SPARSE_REACHED])
+        return warnings;
+    if (by_reach[SPARSE_NO_SUCH_CALL]) {
+        start_warning(rule, by_reach[SPARSE_NO_SUCH_CALL], "never matches");
+        puts(rule->size.max == 0 ? "sizes start at 1"
+                                 : "the ranks share no message size, so rules see 0 bytes");
+        warnings++;
+    }
+    if (shadow) {
+        start_warning(rule, by_reach[SPARSE_SHADOWED], "never matches");
+        printf("earlier rules, up to %s:%d, take all its calls\n", shadow->source, shadow->line);
+        warnings++;
+    }
+    return warnings;
+}
+
+int sparse_command_check(int argc, char **argv)
+{
+    struct arguments arguments = {0};
+    argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+    int warnings = 0;
+    struct sparse_rules *rules = sparse_tool_read_rules(&arguments.rules, stdout, &warnings);
+    size_t own = 0;
+    for (size_t i = 0; i < sparse_rules_count(rules); i++)
+        if (!sparse_rules_at(rules, i)->built_in) {
+            warnings += check_rule(rules, i);
+            own++;
+        }
+    sparse_print_leftovers(rules);
+    printf("%zu rule%s, %d warning%s\n", own, own == 1 ? "" : "s", warnings,
+           warnings == 1 ? "" : "s");
+    sparse_rules_free(rules);
+    return arguments.strict && warnings ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,41 @@
+/* The subcommands of ompi-sparse, and what they share. */
+#ifndef SPARSE_COMMANDS_H
+#define SPARSE_COMMANDS_H
+
+#include "rules/rules.h"
+#include "rules/vocabulary.h"
+
+#include <argp.h>
+
+enum { SPARSE_EXIT_USAGE = 2 };
+
+/* Each is a main function, whose argv[0] is "ompi-sparse NAME". */
+int sparse_command_check(int argc, char **argv);
+int sparse_command_convert(int argc, char **argv);
+int sparse_command_overlay(int argc, char **argv);
+
+/* Like reallocarray and calloc, but the program ends when out of memory. */
+void *sparse_tool_resize(void *array, size_t count, size_t size);
+void *sparse_tool_zeroed(size_t count, size_t size);
+
+/* Prints the error and ends the program. */
+_Noreturn void sparse_tool_fail(const struct sparse_error *error);
+
+/* The index of an argument among the names. Any other word ends the program as a usage error. */
+int sparse_tool_choose(const struct sparse_vocabulary *names, const char *argument,
+                       const struct argp_state *state);
+
+/* The arguments `[--component NAME]... FILE`: the input of the child parser. */
+struct sparse_rules_arguments {
+    const char *path;
+    const char *components[SPARSE_MAX_COMPONENTS + 1];
+    int component_count;
+};
+extern const struct argp_child sparse_rules_parsers[];
+
+/* Ends the program if the file is wrong. Adds the number of remarks, printed to `out`, to
+ * `remarks`. */
+struct sparse_rules *sparse_tool_read_rules(const struct sparse_rules_arguments *arguments,
+                                            FILE *out, int *remarks);
+
+#endif
