@@ -72,6 +72,12 @@ static int check_rule(const struct sparse_rules *rules, size_t index)
                                  : "the ranks share no message size, so rules see 0 bytes");
         warnings++;
     }
+    if (by_reach[SPARSE_LEVEL_UNUSED]) {
+        start_warning(rule, by_reach[SPARSE_LEVEL_UNUSED], "never matches");
+        printf("the global rules choose nothing that has an %s level\n",
+               sparse_level_names[rule->level]);
+        warnings++;
+    }
     if (shadow) {
         start_warning(rule, by_reach[SPARSE_SHADOWED], "never matches");
         printf("earlier rules, up to %s:%d, take all its calls\n", shadow->source, shadow->line);

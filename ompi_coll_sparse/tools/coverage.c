@@ -41,6 +41,10 @@ static bool applies_whenever(const struct sparse_choice *earlier, const struct s
         return later->algorithm == SPARSE_DELEGATE && later->component == earlier->component;
     if (earlier->pattern != SPARSE_PATTERN_TREE && earlier->pattern != later->pattern)
         return false;
+    /* A scan by doubling needs each node's ranks to be consecutive. */
+    if (earlier->algorithm == SPARSE_DOUBLING && later->algorithm != SPARSE_DOUBLING &&
+        (collective == SPARSE_SCAN || collective == SPARSE_EXSCAN))
+        return false;
     static const struct sparse_algorithm_info undemanding;
     const struct sparse_algorithm_info *first = &sparse_algorithms[earlier->algorithm];
     const struct sparse_algorithm_info *second =
@@ -62,6 +66,7 @@ struct cutter {
     enum sparse_collective collective;
     enum sparse_level level;
     const struct sparse_choice *later; /* if set, only rules that would shadow it are taken */
+    uint32_t passing;                  /* SPARSE_BIT of algorithms whose calls count as a gap */
     const struct sparse_rule *last_taken;
     struct piece *pieces;
     size_t count, capacity;
@@ -102,6 +107,8 @@ static bool cut(struct cutter *cutter, struct piece piece)
             !(sparse_rule_implements(rule) & SPARSE_BIT(cutter->collective)) ||
             (cutter->later && !applies_whenever(&rule->choice, cutter->later, cutter->collective)))
             continue;
+        if (cutter->passing & SPARSE_BIT(rule->choice.algorithm))
+            return false;
         if (!cutter->last_taken || rule > cutter->last_taken)
             cutter->last_taken = rule;
         push_around(cutter, piece.region, hole, i + 1);
@@ -121,6 +128,32 @@ static bool next_gap(struct cutter *cutter, struct sparse_region *gap)
     return false;
 }
 
+static bool has_gap(struct cutter *cutter, struct sparse_region region)
+{
+    push(cutter, region.size, region.bytes, 0);
+    bool found = next_gap(cutter, &region);
+    free(cutter->pieces);
+    return found;
+}
+
+/* Whether the global rules let any call of the region get down to this level. */
+static bool level_is_used(const struct sparse_rules *rules, enum sparse_collective collective,
+                          enum sparse_level level, struct sparse_region region)
+{
+    static const struct sparse_choice always_applies = {.algorithm = SPARSE_HIERARCHICAL};
+    struct cutter cutter = {
+        .rules = rules,
+        .rule_count = sparse_rules_count(rules),
+        .collective = collective,
+        .level = SPARSE_GLOBAL,
+        .later = &always_applies,
+        .passing = SPARSE_BIT(SPARSE_HIERARCHICAL) |
+                   (level == SPARSE_INTER_NODE ? SPARSE_BIT(SPARSE_FLAT) : 0),
+    };
+    region.size.max = UINT64_MAX; /* the ranks are at least as many as this level's size */
+    return level == SPARSE_GLOBAL || has_gap(&cutter, region);
+}
+
 enum sparse_reach sparse_rule_reach(const struct sparse_rules *rules, size_t index,
                                     enum sparse_collective collective,
                                     const struct sparse_rule **last_shadow)
@@ -137,11 +170,9 @@ enum sparse_reach sparse_rule_reach(const struct sparse_rules *rules, size_t ind
         .later = &rule->choice,
         .last_taken = *last_shadow,
     };
-    push(&cutter, region.size, region.bytes, 0);
-    bool reached = next_gap(&cutter, &region);
-    free(cutter.pieces);
-    if (reached)
-        return SPARSE_REACHED;
+    if (has_gap(&cutter, region))
+        return level_is_used(rules, collective, rule->level, region) ? SPARSE_REACHED
+                                                                     : SPARSE_LEVEL_UNUSED;
     *last_shadow = cutter.last_taken;
     return SPARSE_SHADOWED;
 }

@@ -23,6 +23,7 @@ uint32_t sparse_rule_implements(const struct sparse_rule *rule);
 enum sparse_reach {
     SPARSE_NO_SUCH_CALL, /* no call has the rule's size and bytes */
     SPARSE_SHADOWED,
+    SPARSE_LEVEL_UNUSED, /* the global rules send its calls elsewhere */
     SPARSE_REACHED,
 };
 

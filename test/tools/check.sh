@@ -26,6 +26,22 @@ dead.rules:7: warning: this rule is skipped for gather: its choice does not impl
 END
 refuses 'warnings fail under --strict' 1 '' check --strict dead.rules
 
+cat >unused.rules <<'END'
+bcast  intra_node  *   1m-  shm
+bcast  intra_node  *   *    cma
+bcast  inter_node  *   1m-  ring
+scan   inter_node  9-  *    ring
+scan   inter_node  8   *    ring
+bcast  global      *   1m-  flat
+scan   global      9-  *    previous
+include default
+END
+prints 'levels that no call gets to' check unused.rules <<'END'
+unused.rules:1: warning: this rule never matches: the global rules choose nothing that has an intra_node level
+unused.rules:4: warning: this rule never matches: the global rules choose nothing that has an inter_node level
+7 rules, 2 warnings
+END
+
 printf 'include default\nbcast global * * flat\n' >late.rules
 verdict 'a rule behind the defaults' matches "$("$tool" check late.rules)" late.rules:2: default.rules:
 

@@ -61,6 +61,7 @@ static void choices_that_may_be_skipped_do_not_shadow(void)
         {"direct", "tree", SPARSE_BCAST, SPARSE_REACHED},
         {"direct", "halving", SPARSE_ALLREDUCE, SPARSE_REACHED},
         {"halving", "direct", SPARSE_ALLREDUCE, SPARSE_SHADOWED},
+        {"doubling", "shortest", SPARSE_SCAN, SPARSE_REACHED},
         {"doubling", "direct", SPARSE_GATHERV, SPARSE_REACHED},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
