@@ -28,9 +28,9 @@ static bool fail_unimplemented(struct sparse_reader *reader, struct sparse_word 
                                uint32_t collectives)
 {
     bool several = collectives & (collectives - 1);
-    return sparse_fail_at(reader, word, "%s does not implement %s", sparse_quote(word).text,
-                          several ? "any of these collectives"
-                                  : sparse_collectives[__builtin_ctz(collectives)].name);
+    return sparse_refuse_at(reader, word, "%s does not implement %s", sparse_quote(word).text,
+                            several ? "any of these collectives"
+                                    : sparse_collectives[__builtin_ctz(collectives)].name);
 }
 
 /* Says why the current word is no choice for this rule, and which words are. */
@@ -45,19 +45,19 @@ static bool fail_choice(struct sparse_reader *reader, const struct sparse_rule *
 
     struct sparse_word word = reader->scanner.word;
     if (sparse_word_is(word, "sparse")) {
-        sparse_fail_at(reader, word, "sparse cannot delegate to itself");
+        sparse_refuse_at(reader, word, "sparse cannot delegate to itself");
     } else if (algorithm < 0) {
         const struct sparse_vocabulary *components = &reader->rules->known_components;
         sparse_vocabulary_add_all(&choices, components->names, (size_t)components->count);
-        return sparse_fail_unknown(reader, &choices);
+        return sparse_refuse_unknown(reader, &choices);
     } else if (sparse_algorithms[algorithm].level != rule->level) {
-        sparse_fail_at(reader, word, "%s is a choice for %s, not for %s", sparse_quote(word).text,
-                       sparse_level_names[sparse_algorithms[algorithm].level],
-                       sparse_level_names[rule->level]);
+        sparse_refuse_at(reader, word, "%s is a choice for %s, not for %s", sparse_quote(word).text,
+                         sparse_level_names[sparse_algorithms[algorithm].level],
+                         sparse_level_names[rule->level]);
     } else {
         fail_unimplemented(reader, word, rule->collectives);
     }
-    return sparse_fail_more(reader, "; use a coll component or one of: %s", names);
+    return sparse_refuse_more(reader, "; use a coll component or one of: %s", names);
 }
 
 static bool read_algorithm(struct sparse_reader *reader, struct sparse_rule *rule)
@@ -84,7 +84,7 @@ static bool read_amount(struct sparse_reader *reader, const char *what, uint64_t
 {
     struct sparse_word word = reader->scanner.word;
     if (!sparse_parse_size(word.text, word.length, amount) || *amount < 1 || *amount > max)
-        return sparse_fail_expected(reader, what);
+        return sparse_refuse_expected(reader, what);
     sparse_scan_next(&reader->scanner);
     return true;
 }
@@ -97,7 +97,7 @@ static bool read_switch(struct sparse_reader *reader, const char *usual, const c
         struct sparse_vocabulary values = {.kind = "value"};
         sparse_vocabulary_add(&values, usual);
         sparse_vocabulary_add(&values, other);
-        return sparse_fail_unknown(reader, &values);
+        return sparse_refuse_unknown(reader, &values);
     }
     sparse_scan_next(&reader->scanner);
     return true;
@@ -149,13 +149,13 @@ static bool fail_option(struct sparse_reader *reader, const struct sparse_rule *
         if (options[i].levels & SPARSE_BIT(rule->level))
             sparse_vocabulary_add(&fitting, options[i].name);
     if (!known)
-        return sparse_fail_unknown(reader, &fitting);
+        return sparse_refuse_unknown(reader, &fitting);
     char names[SPARSE_MESSAGE_BYTES];
     sparse_vocabulary_list(&fitting, names, sizeof names);
     struct sparse_word word = reader->scanner.word;
-    return sparse_fail_at(reader, word, "%s is not an option of \"%s\", which takes: %s",
-                          sparse_quote(word).text, sparse_algorithms[rule->choice.algorithm].name,
-                          names);
+    return sparse_refuse_at(reader, word, "%s is not an option of \"%s\", which takes: %s",
+                            sparse_quote(word).text, sparse_algorithms[rule->choice.algorithm].name,
+                            names);
 }
 
 static bool read_option(struct sparse_reader *reader, struct sparse_rule *rule, uint32_t *given)
@@ -167,11 +167,11 @@ static bool read_option(struct sparse_reader *reader, struct sparse_rule *rule, 
     if (option == OPTIONS || !(options[option].levels & SPARSE_BIT(rule->level)))
         return fail_option(reader, rule, option < OPTIONS);
     if (*given & SPARSE_BIT(option))
-        return sparse_fail_at(reader, word, "%s is given twice", sparse_quote(word).text);
+        return sparse_refuse_at(reader, word, "%s is given twice", sparse_quote(word).text);
     *given |= SPARSE_BIT(option);
     sparse_scan_next(&reader->scanner);
     if (!sparse_scan_mark(&reader->scanner, '='))
-        return sparse_fail_expected(reader, "\"=\" and a value");
+        return sparse_refuse_expected(reader, "\"=\" and a value");
     return read_value(reader, option, rule);
 }
 
@@ -184,8 +184,8 @@ bool sparse_read_choice(struct sparse_reader *reader, struct sparse_rule *rule)
     for (uint32_t given = 0; reader->scanner.word.length > 0;) {
         struct sparse_word word = reader->scanner.word;
         if (algorithm == SPARSE_DELEGATE || algorithm == SPARSE_PREVIOUS)
-            return sparse_fail_at(reader, word, "%s takes no options, but %s follows it",
-                                  sparse_quote(name).text, sparse_quote(word).text);
+            return sparse_refuse_at(reader, word, "%s takes no options, but %s follows it",
+                                    sparse_quote(name).text, sparse_quote(word).text);
         if (given)
             sparse_scan_mark(&reader->scanner, ',');
         if (!read_option(reader, rule, &given))

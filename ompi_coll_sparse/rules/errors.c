@@ -43,7 +43,7 @@ __attribute__((format(printf, 2, 0))) static void append(struct sparse_error *er
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
 }
 
-bool sparse_fail_more(struct sparse_reader *reader, const char *format, ...)
+bool sparse_refuse_more(struct sparse_reader *reader, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -57,14 +57,15 @@ static void start_message(struct sparse_reader *reader, const struct sparse_word
     size_t length = strlen(reader->source);
     size_t cut = length > SOURCE_BYTES ? length - SOURCE_BYTES : 0;
     reader->error->message[0] = '\0';
-    sparse_fail_more(reader, "%s%s", cut ? "..." : "", reader->source + cut);
+    sparse_refuse_more(reader, "%s%s", cut ? "..." : "", reader->source + cut);
     sparse_make_harmless(reader->error->message);
     if (word && !reader->parameter)
-        sparse_fail_more(reader, ":%d:%d", word->line, sparse_word_column(&reader->scanner, *word));
-    sparse_fail_more(reader, ": ");
+        sparse_refuse_more(reader, ":%d:%d", word->line,
+                           sparse_word_column(&reader->scanner, *word));
+    sparse_refuse_more(reader, ": ");
 }
 
-bool sparse_fail(struct sparse_reader *reader, const char *format, ...)
+bool sparse_refuse(struct sparse_reader *reader, const char *format, ...)
 {
     start_message(reader, NULL);
     va_list arguments;
@@ -74,7 +75,8 @@ bool sparse_fail(struct sparse_reader *reader, const char *format, ...)
     return false;
 }
 
-bool sparse_fail_at(struct sparse_reader *reader, struct sparse_word word, const char *format, ...)
+bool sparse_refuse_at(struct sparse_reader *reader, struct sparse_word word, const char *format,
+                      ...)
 {
     start_message(reader, &word);
     va_list arguments;
@@ -84,31 +86,31 @@ bool sparse_fail_at(struct sparse_reader *reader, struct sparse_word word, const
     return false;
 }
 
-bool sparse_fail_expected(struct sparse_reader *reader, const char *what)
+bool sparse_refuse_expected(struct sparse_reader *reader, const char *what)
 {
     struct sparse_word word = reader->scanner.word;
-    sparse_fail_at(reader, word, "expected %s, found ", what);
+    sparse_refuse_at(reader, word, "expected %s, found ", what);
     if (word.length > 0)
-        return sparse_fail_more(reader, "%s", sparse_quote(word).text);
+        return sparse_refuse_more(reader, "%s", sparse_quote(word).text);
     const char *unit = reader->scanner.lines_matter ? "line" : "file";
-    return sparse_fail_more(reader, "the end of the %s", reader->parameter ? "value" : unit);
+    return sparse_refuse_more(reader, "the end of the %s", reader->parameter ? "value" : unit);
 }
 
-bool sparse_fail_unknown(struct sparse_reader *reader, const struct sparse_vocabulary *vocabulary)
+bool sparse_refuse_unknown(struct sparse_reader *reader, const struct sparse_vocabulary *vocabulary)
 {
     struct sparse_word word = reader->scanner.word;
     const char *nearest = NULL;
     if (word.length == 0) {
-        sparse_fail_at(reader, word, "missing %s", vocabulary->kind);
+        sparse_refuse_at(reader, word, "missing %s", vocabulary->kind);
     } else {
-        sparse_fail_at(reader, word, "unknown %s %s", vocabulary->kind, sparse_quote(word).text);
+        sparse_refuse_at(reader, word, "unknown %s %s", vocabulary->kind, sparse_quote(word).text);
         nearest = sparse_vocabulary_nearest(vocabulary, word);
     }
     if (nearest)
-        sparse_fail_more(reader, "; did you mean \"%s\"?", nearest);
+        sparse_refuse_more(reader, "; did you mean \"%s\"?", nearest);
     if (nearest && !reader->parameter)
         return false;
     char names[SPARSE_MESSAGE_BYTES];
     sparse_vocabulary_list(vocabulary, names, sizeof names);
-    return sparse_fail_more(reader, "%s one of: %s", nearest ? " Use" : "; use", names);
+    return sparse_refuse_more(reader, "%s one of: %s", nearest ? " Use" : "; use", names);
 }

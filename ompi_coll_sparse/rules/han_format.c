@@ -62,7 +62,7 @@ static bool read_number(struct han *han, const char *what, uint64_t min, uint64_
 {
     struct sparse_word word = han->reader->scanner.word;
     if (!sparse_parse_size(word.text, word.length, number) || *number < min)
-        return sparse_fail_expected(han->reader, what);
+        return sparse_refuse_expected(han->reader, what);
     sparse_scan_next(&han->reader->scanner);
     return true;
 }
@@ -76,9 +76,9 @@ static bool read_name(struct han *han, const struct sparse_vocabulary *vocabular
         return sparse_read_name(han->reader, vocabulary, index);
     uint64_t number;
     if (!sparse_parse_size(word.text, word.length, &number) || number >= (uint64_t)numbered) {
-        sparse_fail_at(han->reader, word, "unknown %s %s; the numbers run from 0 (%s) to %d (%s)",
-                       vocabulary->kind, sparse_quote(word).text, vocabulary->names[0],
-                       numbered - 1, vocabulary->names[numbered - 1]);
+        sparse_refuse_at(han->reader, word, "unknown %s %s; the numbers run from 0 (%s) to %d (%s)",
+                         vocabulary->kind, sparse_quote(word).text, vocabulary->names[0],
+                         numbered - 1, vocabulary->names[numbered - 1]);
         return false;
     }
     *index = (int)number;
@@ -257,8 +257,8 @@ bool sparse_read_han_format(struct sparse_reader *reader)
         if (!read_collective(&han))
             return false;
     if (!sparse_scan_done(&reader->scanner)) {
-        sparse_fail_expected(reader, "the end of the file");
-        return sparse_fail_more(reader, "; is a count above too small?");
+        sparse_refuse_expected(reader, "the end of the file");
+        return sparse_refuse_more(reader, "; is a count above too small?");
     }
     remove_dropped(reader->rules);
     return sparse_include_default(reader);

@@ -8,7 +8,7 @@ static bool start(struct sparse_reader *reader, const char *text, size_t length)
 {
     char *source = sparse_rules_keep_name(reader->rules, reader->source);
     if (!source)
-        return sparse_fail(reader, "out of memory");
+        return sparse_refuse(reader, "out of memory");
     sparse_make_harmless(source);
     reader->source = source;
     return sparse_reader_start(reader, text, length);
@@ -18,7 +18,7 @@ static bool finish(struct sparse_reader *reader, bool read)
 {
     const char *failure = read ? sparse_rules_commit(reader->rules) : NULL;
     reader->rules->drafted = reader->rules->count;
-    return failure ? sparse_fail(reader, "%s", failure) : read;
+    return failure ? sparse_refuse(reader, "%s", failure) : read;
 }
 
 static bool has_numbers_only(struct sparse_scanner scanner)
@@ -35,14 +35,14 @@ static bool read_any_format(struct sparse_reader *reader)
         "coll_tuned_dynamic_rules_filename applies wherever a rule delegates to tuned";
     const struct sparse_scanner top = reader->scanner;
     if (sparse_is_tuned_format(top))
-        return sparse_fail_at(reader, top.word, "this is a rules file of coll/tuned; %s", advice);
+        return sparse_refuse_at(reader, top.word, "this is a rules file of coll/tuned; %s", advice);
     if (!sparse_word_is_number(top.word))
         return sparse_read_own_format(reader);
     if (sparse_read_han_format(reader))
         return true;
     if (has_numbers_only(top))
-        sparse_fail_more(reader, " (read in coll/han's format; if the file is coll/tuned's, %s)",
-                         advice);
+        sparse_refuse_more(reader, " (read in coll/han's format; if the file is coll/tuned's, %s)",
+                           advice);
     return false;
 }
 
@@ -86,7 +86,7 @@ static bool read_parameter(struct sparse_reader *reader, enum sparse_collective 
     }
     if (scanner->word.length == 0)
         sparse_scan_next(scanner);
-    return sparse_scan_done(scanner) || sparse_fail_expected(reader, "the end of the value");
+    return sparse_scan_done(scanner) || sparse_refuse_expected(reader, "the end of the value");
 }
 
 bool sparse_rules_add_parameter(struct sparse_rules *rules, enum sparse_collective collective,

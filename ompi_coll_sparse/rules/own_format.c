@@ -12,7 +12,7 @@ static bool fail_collective(struct sparse_reader *reader, bool starts_line)
     struct sparse_vocabulary fitting = reader->collectives;
     if (starts_line)
         sparse_vocabulary_add(&fitting, "include");
-    return sparse_fail_unknown(reader, &fitting);
+    return sparse_refuse_unknown(reader, &fitting);
 }
 
 static bool read_collectives(struct sparse_reader *reader, uint32_t *collectives)
@@ -48,13 +48,13 @@ static bool read_range(struct sparse_reader *reader, const char *what, struct sp
         return true;
     struct sparse_word word = reader->scanner.word;
     if (!parse_range(word, range)) {
-        sparse_fail_expected(reader, what);
-        return sparse_fail_more(reader, "; write *, N, A-B or A-, with whole numbers and no "
-                                        "spaces, as in 0-64k");
+        sparse_refuse_expected(reader, what);
+        return sparse_refuse_more(reader, "; write *, N, A-B or A-, with whole numbers and no "
+                                          "spaces, as in 0-64k");
     }
     if (range->min > range->max)
-        return sparse_fail_at(reader, word, "the range %s is empty: it ends before it starts",
-                              sparse_quote(word).text);
+        return sparse_refuse_at(reader, word, "the range %s is empty: it ends before it starts",
+                                sparse_quote(word).text);
     sparse_scan_next(&reader->scanner);
     return true;
 }
@@ -80,17 +80,17 @@ bool sparse_include_default(struct sparse_reader *reader)
     bool read = sparse_reader_start(&inner, default_text, sizeof default_text);
     for (; read && !sparse_scan_done(&inner.scanner); sparse_scan_next(&inner.scanner))
         read = read_rule(&inner);
-    return read || sparse_fail(reader, "%s", error.message);
+    return read || sparse_refuse(reader, "%s", error.message);
 }
 
 static bool read_include(struct sparse_reader *reader)
 {
     sparse_scan_next(&reader->scanner);
     if (!sparse_word_is(reader->scanner.word, "default"))
-        return sparse_fail_expected(reader, "\"default\", the only thing to include");
+        return sparse_refuse_expected(reader, "\"default\", the only thing to include");
     sparse_scan_next(&reader->scanner);
     if (reader->scanner.word.length > 0)
-        return sparse_fail_expected(reader, "the end of the line");
+        return sparse_refuse_expected(reader, "the end of the line");
     return sparse_include_default(reader);
 }
 

@@ -28,7 +28,7 @@ char *sparse_reader_load(struct sparse_reader *reader, const char *kind, size_t 
     FILE *file = fopen(reader->source, "re");
     char *text = file ? read_up_to_limit(file, length) : NULL;
     if (!text)
-        sparse_fail(reader, "cannot read the %s file: %s", kind, strerror(errno));
+        sparse_refuse(reader, "cannot read the %s file: %s", kind, strerror(errno));
     if (file)
         fclose(file);
     return text;
@@ -42,12 +42,12 @@ static bool is_utf16(const char *text, size_t length)
 bool sparse_reader_start(struct sparse_reader *reader, const char *text, size_t length)
 {
     if (length > SPARSE_MAX_TEXT_BYTES)
-        return sparse_fail(reader, "too large: the limit is %d MiB", SPARSE_MAX_TEXT_BYTES >> 20);
+        return sparse_refuse(reader, "too large: the limit is %d MiB", SPARSE_MAX_TEXT_BYTES >> 20);
     if (is_utf16(text, length))
-        return sparse_fail(reader, "the text is in UTF-16; save it as UTF-8 or ASCII");
+        return sparse_refuse(reader, "the text is in UTF-16; save it as UTF-8 or ASCII");
     if (memchr(text, '\0', length))
-        return sparse_fail(reader,
-                           "has NUL bytes, so it is binary or UTF-16, not UTF-8 or ASCII text");
+        return sparse_refuse(reader,
+                             "has NUL bytes, so it is binary or UTF-16, not UTF-8 or ASCII text");
 
     reader->collectives.kind = "collective";
     for (int i = 0; i < SPARSE_COLLECTIVES; i++)
@@ -67,7 +67,7 @@ bool sparse_read_name(struct sparse_reader *reader, const struct sparse_vocabula
 {
     *index = sparse_vocabulary_find(vocabulary, reader->scanner.word);
     if (*index < 0)
-        return sparse_fail_unknown(reader, vocabulary);
+        return sparse_refuse_unknown(reader, vocabulary);
     sparse_scan_next(&reader->scanner);
     return true;
 }
@@ -75,5 +75,5 @@ bool sparse_read_name(struct sparse_reader *reader, const struct sparse_vocabula
 bool sparse_reader_draft(struct sparse_reader *reader, const struct sparse_rule *rule)
 {
     const char *failure = sparse_rules_draft(reader->rules, rule);
-    return !failure || sparse_fail_at(reader, reader->scanner.word, "%s", failure);
+    return !failure || sparse_refuse_at(reader, reader->scanner.word, "%s", failure);
 }

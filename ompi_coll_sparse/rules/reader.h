@@ -20,16 +20,17 @@ char *sparse_reader_load(struct sparse_reader *reader, const char *kind, size_t 
 bool sparse_reader_start(struct sparse_reader *reader, const char *text, size_t length);
 
 /* Each of these fills the error and returns false. */
-bool sparse_fail(struct sparse_reader *reader, const char *format, ...)
+bool sparse_refuse(struct sparse_reader *reader, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-bool sparse_fail_at(struct sparse_reader *reader, struct sparse_word word, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-bool sparse_fail_more(struct sparse_reader *reader, const char *format, ...)
+bool sparse_refuse_at(struct sparse_reader *reader, struct sparse_word word, const char *format,
+                      ...) __attribute__((format(printf, 3, 4)));
+bool sparse_refuse_more(struct sparse_reader *reader, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* "expected WHAT, found ...", at the current word. */
-bool sparse_fail_expected(struct sparse_reader *reader, const char *what);
+bool sparse_refuse_expected(struct sparse_reader *reader, const char *what);
 /* The current word is not in the vocabulary. */
-bool sparse_fail_unknown(struct sparse_reader *reader, const struct sparse_vocabulary *vocabulary);
+bool sparse_refuse_unknown(struct sparse_reader *reader,
+                           const struct sparse_vocabulary *vocabulary);
 
 /* A word in quotes, shortened, with nothing in it that a terminal would act on. */
 struct sparse_quoted {

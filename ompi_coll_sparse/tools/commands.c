@@ -37,7 +37,7 @@ int sparse_tool_choose(const struct sparse_vocabulary *names, const char *argume
     int index = sparse_vocabulary_find(names, reader.scanner.word);
     if (index >= 0)
         return index;
-    sparse_fail_unknown(&reader, names);
+    sparse_refuse_unknown(&reader, names);
     fprintf(stderr, "%s\n", error.message);
     exit(SPARSE_EXIT_USAGE);
 }

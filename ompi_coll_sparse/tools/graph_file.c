@@ -21,14 +21,14 @@ static bool add_node(struct link_file *file, struct sparse_word word, char *name
 {
     bool numbered = sparse_word_is_number(word);
     if (file->nodes > 0 && numbered != file->numbered)
-        return sparse_fail_at(&file->reader, word,
-                              "nodes go by numbers or by names, but here is %s after \"%.40s\"; "
-                              "start a heading with #",
-                              sparse_quote(word).text, file->names[0]);
+        return sparse_refuse_at(&file->reader, word,
+                                "nodes go by numbers or by names, but here is %s after \"%.40s\"; "
+                                "start a heading with #",
+                                sparse_quote(word).text, file->names[0]);
     if (file->nodes == SPARSE_GRAPH_MAX_NODES)
-        return sparse_fail_at(&file->reader, word, "more than %d nodes", SPARSE_GRAPH_MAX_NODES);
+        return sparse_refuse_at(&file->reader, word, "more than %d nodes", SPARSE_GRAPH_MAX_NODES);
     if (!hsearch_r((ENTRY){name, &file->names[file->nodes]}, ENTER, entry, &file->by_name))
-        return sparse_fail(&file->reader, "out of memory");
+        return sparse_refuse(&file->reader, "out of memory");
     file->numbered = numbered;
     file->names[file->nodes++] = name;
     return true;
@@ -51,7 +51,7 @@ static bool read_node(struct link_file *file, uint16_t *node)
 {
     struct sparse_word word = bare(file->reader.scanner.word);
     if (word.length == 0 || strchr(",=@[]", word.text[0]))
-        return sparse_fail_expected(&file->reader, "two nodes on the line");
+        return sparse_refuse_expected(&file->reader, "two nodes on the line");
     char *name = memcpy(sparse_tool_zeroed(word.length + 1, 1), word.text, word.length);
     sparse_make_harmless(name);
     ENTRY *entry;
@@ -77,7 +77,7 @@ static bool read_link(struct link_file *file)
     if (!read_node(file, &b))
         return false;
     if (scanner->word.length > 0)
-        return sparse_fail_expected(&file->reader, "the end of the line (links have no weights)");
+        return sparse_refuse_expected(&file->reader, "the end of the line (links have no weights)");
     if (a != b)
         file->links[file->count++] = (struct sparse_link){a < b ? a : b, a < b ? b : a};
     return true;
@@ -93,7 +93,7 @@ static bool read_links(struct link_file *file, const char *text, size_t length)
     for (; !sparse_scan_done(scanner); sparse_scan_next(scanner))
         if (!read_link(file))
             return false;
-    return file->nodes > 0 || sparse_fail(&file->reader, "lists no links");
+    return file->nodes > 0 || sparse_refuse(&file->reader, "lists no links");
 }
 
 static int compare_links(const void *left, const void *right)
