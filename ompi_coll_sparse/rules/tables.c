@@ -28,7 +28,7 @@ const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS] = {
                      "from neighbour to neighbour: the least load on a link, in N rounds"},
     [SPARSE_DOUBLING] = {"doubling", SPARSE_INTER_NODE,
                          ONLY(BARRIER) | ONLY(ALLREDUCE) | ALLGATHERS | SCANS,
-                         ONLY(ALLREDUCE) | SCANS, SPARSE_NEEDS_SKIPS,
+                         ONLY(ALLREDUCE), SPARSE_NEEDS_SKIPS,
                          "every node exchanges all that it has, at doubling distances"},
     [SPARSE_HALVING] = {"halving", SPARSE_INTER_NODE,
                         ONLY(BCAST) | ONLY(REDUCE) | EVERY_RANK_REDUCES,
@@ -44,4 +44,6 @@ const struct sparse_pattern_info sparse_patterns[SPARSE_PATTERNS] = {
                                  "every rank reads every other, on a single node"},
     [SPARSE_PATTERN_SLICES] = {"slices", ONLY(REDUCE) | EVERY_RANK_REDUCES,
                                "every rank reduces one slice of the vector"},
+    [SPARSE_PATTERN_DOUBLING] = {"doubling", SCANS,
+                                 "prefixes double in length, where the tree pattern is a chain"},
 };

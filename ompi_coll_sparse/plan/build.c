@@ -1,0 +1,278 @@
+#include "plan/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Tuning constant: one round in this many sends synchronously, so that a long message cannot pile
+ * up at a slow receiver. */
+enum { ROUNDS_PER_HANDSHAKE = 32 };
+enum { SCRATCH_ALIGNMENT = 64 };
+
+/* A receive that has been started, and the reduction that follows it if `bytes` is not 0. */
+struct sparse_pending {
+    uint32_t ticket;
+    size_t bytes;
+    struct sparse_ref target, left, right;
+};
+
+void sparse_fail(struct sparse_plan *plan, const char *why)
+{
+    plan->failure = why;
+    longjmp(*plan->escape, 1);
+}
+
+void *sparse_take(struct sparse_plan *plan, struct sparse_arena *arena, size_t bytes)
+{
+    void *memory = sparse_arena_take(arena, bytes);
+    if (!memory)
+        sparse_fail(plan, "out of memory");
+    return memory;
+}
+
+void *sparse_keep(struct sparse_plan *plan, size_t bytes)
+{
+    return memset(sparse_take(plan, &plan->lasting, bytes), 0, bytes);
+}
+
+void *sparse_grow(struct sparse_plan *plan, void *items, size_t count, size_t *room, size_t size)
+{
+    if (count < *room)
+        return items;
+    items = reallocarray(items, 2 * count + 8, size);
+    if (!items)
+        sparse_fail(plan, "out of memory");
+    *room = 2 * count + 8;
+    return items;
+}
+
+struct sparse_step *sparse_emit(struct sparse_plan *plan, enum sparse_step_kind kind, size_t bytes)
+{
+    plan->steps =
+        sparse_grow(plan, plan->steps, plan->step_count, &plan->step_room, sizeof *plan->steps);
+    struct sparse_step *step = &plan->steps[plan->step_count++];
+    *step = (struct sparse_step){.kind = kind, .bytes = bytes};
+    return step;
+}
+
+struct sparse_ref sparse_scratch(struct sparse_plan *plan, size_t bytes)
+{
+    size_t bank = plan->round % SPARSE_BANKS;
+    if (!bytes)
+        return sparse_ref(SPARSE_ADDRESS, 0);
+    if (!plan->used_bank[bank]) {
+        plan->used_bank[bank] = true;
+        plan->reserve_step = plan->step_count;
+        sparse_emit(plan, SPARSE_RESERVE, 0)->target = sparse_ref(SPARSE_BANK + bank, 0);
+    }
+    struct sparse_step *reserve = &plan->steps[plan->reserve_step];
+    size_t alignment = bytes < SCRATCH_ALIGNMENT ? _Alignof(max_align_t) : SCRATCH_ALIGNMENT;
+    size_t offset = sparse_divide_up(reserve->bytes, alignment) * alignment;
+    reserve->bytes = offset + bytes;
+    return sparse_plus(reserve->target, offset);
+}
+
+static struct sparse_ref wrapped(const struct sparse_plan *plan, struct sparse_ref ref)
+{
+    bool past = ref.space <= SPARSE_OUTPUT && plan->wrap && (size_t)ref.offset >= plan->wrap;
+    return past ? sparse_minus(ref, plan->wrap) : ref;
+}
+
+void sparse_copy(struct sparse_plan *plan, struct sparse_ref target, struct sparse_ref source,
+                 size_t bytes)
+{
+    if (!bytes || sparse_same(target, source))
+        return;
+    struct sparse_step *step = sparse_emit(plan, SPARSE_COPY, bytes);
+    step->target = wrapped(plan, target);
+    step->source = wrapped(plan, source);
+}
+
+void sparse_reduce(struct sparse_plan *plan, struct sparse_ref target, struct sparse_ref left,
+                   struct sparse_ref right, size_t bytes)
+{
+    if (!bytes)
+        return;
+    struct sparse_step *step = sparse_emit(plan, SPARSE_COMBINE, bytes);
+    step->target = target;
+    step->source = left;
+    step->other = right;
+}
+
+static bool shares_memory(const struct sparse_plan *plan, const struct sparse_team *team)
+{
+    return team->level == SPARSE_INTRA_NODE && plan->problem.shared_memory;
+}
+
+/* The gate: every message passes here, and none leaves the node but along the overlay. */
+static struct sparse_step *start_transfer(struct sparse_plan *plan, enum sparse_step_kind kind,
+                                          const struct sparse_team *team, int member, size_t bytes)
+{
+    const struct sparse_layout *layout = plan->problem.layout;
+    struct sparse_step *step = sparse_emit(plan, kind, bytes);
+    int position = plan->node_start + member;
+    if (team->level == SPARSE_INTER_NODE) {
+        int node = sparse_around(member, team->rotation, team->size);
+        if (!sparse_is_leader(plan) ||
+            !sparse_overlay_linked(plan->problem.overlay, team->size, plan->node_index, node))
+            sparse_fail(plan, "a step would leave the overlay");
+        position = sparse_node_start(layout, node);
+        step->flags = SPARSE_ACROSS_NODES;
+    }
+    step->peer = sparse_layout_rank(layout, position);
+    step->first = plan->tickets++;
+    return step;
+}
+
+static struct sparse_step *publish(struct sparse_plan *plan, struct sparse_ref source, size_t bytes)
+{
+    const struct sparse_problem *problem = &plan->problem;
+    struct sparse_step *step = sparse_emit(plan, SPARSE_PUBLISH, bytes);
+    step->source = wrapped(plan, source);
+    if (problem->choice[SPARSE_INTRA_NODE].algorithm == SPARSE_CMA)
+        step->flags |= SPARSE_BY_REFERENCE;
+    if (problem->unit > 1 && problem->unit <= SPARSE_LARGEST_SLOT_ELEMENT)
+        step->flags |= SPARSE_ELEMENTS;
+    plan->published = true;
+    return step;
+}
+
+void sparse_send(struct sparse_plan *plan, const struct sparse_team *team, int member,
+                 struct sparse_ref source, size_t bytes)
+{
+    if (shares_memory(plan, team)) {
+        struct sparse_step *step = publish(plan, source, bytes);
+        step->peer = member;
+        step->count = 1;
+        return;
+    }
+    struct sparse_step *step = start_transfer(plan, SPARSE_SEND, team, member, bytes);
+    step->source = wrapped(plan, source);
+    if (plan->round % ROUNDS_PER_HANDSHAKE == ROUNDS_PER_HANDSHAKE - 1)
+        step->flags |= SPARSE_SYNCHRONOUS;
+}
+
+void sparse_multicast(struct sparse_plan *plan, const struct sparse_team *team,
+                      const struct sparse_tree *children, struct sparse_ref source, size_t bytes)
+{
+    int count = children ? children->child_count : team->size - 1;
+    bool at_once = count > 1 && shares_memory(plan, team);
+    if (at_once) {
+        struct sparse_step *step = publish(plan, source, bytes);
+        step->first = (uint32_t)plan->peer_count;
+        step->count = count;
+    }
+    for (int i = 0; i < count; i++) {
+        int member =
+            children ? children->children[i].member : sparse_around(team->me, i + 1, team->size);
+        if (at_once) {
+            plan->peers =
+                sparse_grow(plan, plan->peers, plan->peer_count, &plan->peer_room, sizeof(int));
+            plan->peers[plan->peer_count++] = member;
+        } else {
+            sparse_send(plan, team, member, source, bytes);
+        }
+    }
+}
+
+void sparse_receive(struct sparse_plan *plan, const struct sparse_team *team, int member,
+                    struct sparse_ref target, size_t bytes)
+{
+    struct sparse_step *step;
+    if (shares_memory(plan, team)) {
+        step = sparse_emit(plan, SPARSE_READ, bytes);
+        step->peer = member;
+    } else {
+        step = start_transfer(plan, SPARSE_RECEIVE, team, member, bytes);
+        plan->pending = sparse_grow(plan, plan->pending, plan->pending_count, &plan->pending_room,
+                                    sizeof *plan->pending);
+        plan->pending[plan->pending_count++] = (struct sparse_pending){.ticket = step->first};
+    }
+    step->target = wrapped(plan, target);
+}
+
+void sparse_receive_reduce(struct sparse_plan *plan, const struct sparse_team *team, int member,
+                           struct sparse_ref target, struct sparse_ref other, bool swapped,
+                           size_t bytes)
+{
+    if (!bytes) {
+        sparse_receive(plan, team, member, target, 0);
+    } else if (team->level == SPARSE_INTER_NODE) {
+        struct sparse_ref message = sparse_scratch(plan, bytes);
+        sparse_receive(plan, team, member, message, bytes);
+        plan->pending[plan->pending_count - 1] = (struct sparse_pending){
+            plan->tickets - 1, bytes, target, swapped ? other : message, swapped ? message : other};
+    } else if (shares_memory(plan, team) && plan->problem.unit <= SPARSE_LARGEST_SLOT_ELEMENT) {
+        struct sparse_step *step = sparse_emit(plan, SPARSE_READ_COMBINE, bytes);
+        step->peer = member;
+        step->target = target;
+        step->other = other;
+        step->flags = swapped ? SPARSE_SWAPPED : 0;
+    } else {
+        /* One at a time, so that scratch does not grow with the node. */
+        if (bytes > plan->landing_bytes) {
+            plan->landing = sparse_scratch(plan, bytes);
+            plan->landing_bytes = bytes;
+        }
+        sparse_receive(plan, team, member, plan->landing, bytes);
+        sparse_arrive(plan);
+        sparse_reduce(plan, target, swapped ? other : plan->landing,
+                      swapped ? plan->landing : other, bytes);
+    }
+}
+
+static void wait_for(struct sparse_plan *plan, uint32_t first, uint32_t count)
+{
+    struct sparse_step *step = plan->step_count ? &plan->steps[plan->step_count - 1] : NULL;
+    if (!step || step->kind != SPARSE_WAIT || step->first + step->count != first) {
+        step = sparse_emit(plan, SPARSE_WAIT, 0);
+        step->first = first;
+    }
+    step->count += count;
+}
+
+void sparse_arrive(struct sparse_plan *plan)
+{
+    for (size_t i = 0; i < plan->pending_count; i++) {
+        const struct sparse_pending *pending = &plan->pending[i];
+        wait_for(plan, pending->ticket, 1);
+        sparse_reduce(plan, pending->target, pending->left, pending->right, pending->bytes);
+    }
+    plan->pending_count = 0;
+}
+
+void sparse_wait_until(struct sparse_plan *plan, uint32_t ticket)
+{
+    if ((int32_t)(ticket - plan->waited) > 0) {
+        wait_for(plan, plan->waited, ticket - plan->waited);
+        plan->waited = ticket;
+    }
+}
+
+void sparse_drain(struct sparse_plan *plan)
+{
+    if (plan->published)
+        sparse_emit(plan, SPARSE_DRAIN, 0);
+    plan->published = false;
+}
+
+void sparse_settle(struct sparse_plan *plan)
+{
+    sparse_arrive(plan);
+    sparse_wait_until(plan, plan->tickets);
+    sparse_drain(plan);
+}
+
+void sparse_delegate(struct sparse_plan *plan, const struct sparse_team *team,
+                     struct sparse_delegation delegation)
+{
+    /* Nothing of ours moves while the other component waits. */
+    sparse_settle(plan);
+    struct sparse_delegation *kept = sparse_take(plan, &plan->batch, sizeof *kept);
+    *kept = delegation;
+    kept->level = team->level;
+    kept->input.at = wrapped(plan, kept->input.at);
+    kept->output.at = wrapped(plan, kept->output.at);
+    if (plan->problem.collective == SPARSE_BARRIER)
+        kept->collective = SPARSE_BARRIER;
+    sparse_emit(plan, SPARSE_CALL, 0)->delegation = kept;
+}

@@ -1,0 +1,38 @@
+/* The ranks of one node, grouped by hwloc's packages, NUMA nodes and L3 caches. */
+#ifndef SPARSE_DOMAINS_H
+#define SPARSE_DOMAINS_H
+
+#include "topology/tree.h"
+
+#include <hwloc.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { SPARSE_DOMAIN_LEVELS = 3 };
+
+struct sparse_place {
+    int64_t domain[SPARSE_DOMAIN_LEVELS]; /* the widest first; only equality has a meaning */
+    int member;                           /* the rank's index on its node */
+};
+
+/* `locality` is what the launcher derived from the rank's binding, in hwloc's logical indices, as
+ * in "SK0:L34:L217:CR17:NM2". It is NULL for an unbound rank. */
+struct sparse_place sparse_place_of(const char *locality);
+
+/* Numbers the places in their present order, then brings each domain together. */
+void sparse_places_sort(struct sparse_place *places, int size);
+
+/* A tree in which one edge leaves each domain, and a member has at most `fanin` children at each
+ * level. Its subtrees are not rows. `places` is sorted, or NULL for a single domain. */
+void sparse_domain_tree(struct sparse_tree *tree, const struct sparse_place *places, int size,
+                        int fanin, int root, int me);
+
+static inline int sparse_domain_tree_capacity(int fanin)
+{
+    return (SPARSE_DOMAIN_LEVELS + 1) * fanin;
+}
+
+/* The size of a shared-memory slot on this machine; `topology` may be NULL. */
+size_t sparse_slot_bytes(hwloc_topology_t topology);
+
+#endif
