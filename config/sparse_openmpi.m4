@@ -50,6 +50,7 @@ Name another installation with --with-openmpi=DIR.])])
     MPI_LIBS="-L$ompi_libdir -lmpi"
     AS_IF([test "$ompi_prefix" != /usr], [MPI_LIBS="-Wl,-rpath,$ompi_libdir $MPI_LIBS"])
     OMPI_CPPFLAGS="$MPI_CPPFLAGS -isystem $ompi_pkgincludedir $PMIX_CFLAGS"
+    OMPI_CPPFLAGS="$OMPI_CPPFLAGS -idirafter `cd "$srcdir" && pwd`/config/headers"
     OMPI_LIBS="$MPI_LIBS -lopen-pal $PMIX_LIBS"
     AS_CASE([$OMPI_VERSION], [4.*], [OMPI_LIBS="$OMPI_LIBS -lopen-rte"])
     AC_SUBST([OMPI_VERSION])

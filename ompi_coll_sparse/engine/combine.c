@@ -1,0 +1,115 @@
+/* Copies and reductions that need Open MPI's datatype engine or ops. */
+#include "engine/steps.h"
+
+/* Tuning constant: staging works on this much at a time, to stay in the cache. */
+enum { CHUNK_BYTES = 16 << 10 };
+
+int sparse_move_slowly(struct sparse_run *run, struct sparse_data target, struct sparse_data source,
+                       size_t bytes)
+{
+    if (target.pointer)
+        return sparse_view_copy(source.view, &run->cursors, false, source.offset, target.pointer,
+                                bytes);
+    if (source.pointer)
+        return sparse_view_copy(target.view, &run->cursors, true, target.offset, source.pointer,
+                                bytes);
+    _Alignas(SPARSE_LINE) char chunk[CHUNK_BYTES];
+    int status = OMPI_SUCCESS;
+    for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += sizeof chunk) {
+        size_t part = sparse_min(bytes - done, sizeof chunk);
+        status =
+            sparse_view_copy(source.view, &run->cursors, false, source.offset + done, chunk, part);
+        if (status == OMPI_SUCCESS)
+            status = sparse_view_copy(target.view, &run->cursors, true, target.offset + done, chunk,
+                                      part);
+    }
+    return status;
+}
+
+/* right = left op right, on arrays of the type. */
+static void apply(const struct sparse_run *run, char *left, char *right, size_t bytes)
+{
+    if (run->kernel)
+        run->kernel(right, left, right, bytes);
+    else
+        ompi_op_reduce(run->op, left, right, bytes / run->type->super.size, run->type);
+}
+
+struct staging {
+    char *packed, *left, *right;
+};
+
+/* Lays the operand out as an array of the type. */
+static int stage(struct sparse_run *run, const struct staging *room, char *array,
+                 struct sparse_data operand, size_t bytes)
+{
+    if (sparse_is_contiguous(run->type))
+        return sparse_move(run, sparse_plain(array + run->type->super.true_lb), operand, bytes);
+    int status = OMPI_SUCCESS;
+    if (!operand.pointer)
+        status = sparse_move(run, sparse_plain(room->packed), operand, bytes);
+    if (status != OMPI_SUCCESS)
+        return status;
+    return sparse_array_copy(array, run->type, true,
+                             operand.pointer ? operand.pointer : room->packed, bytes);
+}
+
+static int combine_staged(struct sparse_run *run, const struct staging *room,
+                          struct sparse_data target, struct sparse_data left,
+                          struct sparse_data right, size_t bytes)
+{
+    ptrdiff_t lower_bound = run->type->super.true_lb;
+    bool contiguous = sparse_is_contiguous(run->type), left_is_ready = contiguous && left.pointer;
+    int status = stage(run, room, room->right, right, bytes);
+    if (status == OMPI_SUCCESS && !left_is_ready)
+        status = stage(run, room, room->left, left, bytes);
+    if (status != OMPI_SUCCESS)
+        return status;
+    apply(run, left_is_ready ? left.pointer - lower_bound : room->left, room->right, bytes);
+    if (contiguous)
+        return sparse_move(run, target, sparse_plain(room->right + lower_bound), bytes);
+    status = sparse_array_copy(room->right, run->type, false,
+                               target.pointer ? target.pointer : room->packed, bytes);
+    if (status != OMPI_SUCCESS || target.pointer)
+        return status;
+    return sparse_move(run, target, sparse_plain(room->packed), bytes);
+}
+
+int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
+                          struct sparse_data left, struct sparse_data right, size_t bytes)
+{
+    const opal_datatype_t *type = &run->type->super;
+    size_t stride = sparse_max(type->size, labs(type->ub - type->lb));
+    size_t count = bytes == type->size
+                       ? 1
+                       : sparse_min(bytes / type->size, sparse_divide_up(CHUNK_BYTES, stride));
+    size_t chunk = count * type->size;
+    int status = OMPI_SUCCESS;
+
+    if (sparse_is_contiguous(run->type) && target.pointer && left.pointer &&
+        target.pointer != left.pointer) {
+        for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += chunk) {
+            size_t part = sparse_min(bytes - done, chunk);
+            if (target.pointer != right.pointer)
+                status = sparse_move(run, sparse_data_plus(target, done),
+                                     sparse_data_plus(right, done), part);
+            apply(run, left.pointer + done - type->true_lb, target.pointer + done - type->true_lb,
+                  part);
+        }
+        return status;
+    }
+
+    void *memory[3];
+    struct staging room = {memory[0] = sparse_pool_take(chunk),
+                           sparse_array_take(run->type, count, &memory[1]),
+                           sparse_array_take(run->type, count, &memory[2])};
+    if (!memory[0] || !memory[1] || !memory[2])
+        status = OMPI_ERR_OUT_OF_RESOURCE;
+    for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += chunk)
+        status =
+            combine_staged(run, &room, sparse_data_plus(target, done), sparse_data_plus(left, done),
+                           sparse_data_plus(right, done), sparse_min(bytes - done, chunk));
+    for (int i = 0; i < 3; i++)
+        sparse_pool_give(memory[i]);
+    return status;
+}

@@ -1,0 +1,40 @@
+/* What the parameters and the rules say, fixed from MPI_Init on; and messages to the user. */
+#ifndef SPARSE_SETTINGS_H
+#define SPARSE_SETTINGS_H
+
+#include "rules/rules.h"
+#include "topology/overlay.h"
+
+/* A set of component names, by hash, that ranks can intersect. */
+struct sparse_components {
+    uint64_t bits[8];
+};
+
+extern struct sparse_settings {
+    struct sparse_rules *forced; /* by parameters */
+    struct sparse_rules *rules;  /* the file's, else the built-in ones */
+    struct sparse_rules *built_in;
+    char **loaded;                       /* the names of this process's components */
+    struct sparse_components everywhere; /* those that every process has */
+    const char *error;                   /* what is wrong with them, or NULL */
+    const char *report;                  /* NULL for none */
+    bool agreed;                         /* the job has compared its settings */
+    enum sparse_overlay overlay;
+    size_t max_scratch, max_shm;
+    int max_dynamic_errors, jitter;
+    bool reproducible, trace;
+} sparse_settings;
+
+void sparse_components_add(struct sparse_components *set, const char *name);
+bool sparse_components_have(const struct sparse_components *set, const char *name);
+
+/* One line on standard error, in one piece. */
+__attribute__((format(printf, 1, 2))) void sparse_say(const char *format, ...);
+/* The same, unless this text was said before. Returns whether it was new. */
+bool sparse_is_new(const char *text);
+/* Counts against max_dynamic_errors. */
+void sparse_warn_about(const struct sparse_rule *rule, enum sparse_collective collective,
+                       const char *why);
+void sparse_forget_messages(void);
+
+#endif

@@ -1,0 +1,149 @@
+/* Open MPI's headers, and everything in which its series 4.1 and 5.0 differ. */
+#ifndef SPARSE_COMPAT_H
+#define SPARSE_COMPAT_H
+
+#include "ompi_config.h"
+
+#include "ompi/attribute/attribute.h"
+#include "ompi/communicator/communicator.h"
+#include "ompi/datatype/ompi_datatype.h"
+#include "ompi/errhandler/errcode-internal.h"
+#include "ompi/errhandler/errcode.h"
+#include "ompi/mca/coll/base/base.h"
+#include "ompi/mca/coll/base/coll_base_util.h"
+#include "ompi/mca/coll/coll.h"
+#include "ompi/mca/pml/pml.h"
+#include "ompi/op/op.h"
+#include "ompi/proc/proc.h"
+#include "ompi/request/request.h"
+#include "ompi/runtime/mpiruntime.h"
+#include "ompi/runtime/params.h"
+#include "opal/datatype/opal_convertor.h"
+#include "opal/datatype/opal_datatype_internal.h"
+#include "opal/mca/base/mca_base_pvar.h"
+#include "opal/mca/hwloc/base/base.h"
+#include "opal/runtime/opal_progress.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if OMPI_MAJOR_VERSION >= 5
+#include "opal/mca/accelerator/base/base.h"
+#include "opal/mca/pmix/pmix-internal.h"
+#define SPARSE_COLL_VERSION MCA_COLL_BASE_VERSION_2_4_0
+#define SPARSE_KEY(name) PMIX_##name
+#define SPARSE_VALUE(type) PMIX_##type
+typedef const char *sparse_info_text;
+#else
+#include "opal/mca/pmix/pmix.h"
+#if OPAL_CUDA_SUPPORT
+#include "opal/datatype/opal_datatype_cuda.h"
+#endif
+#define SPARSE_COLL_VERSION MCA_COLL_BASE_VERSION_2_0_0
+#define SPARSE_KEY(name) OPAL_PMIX_##name
+#define SPARSE_VALUE(type) OPAL_##type
+typedef char *sparse_info_text;
+#endif
+
+/* What the launcher has already told this process about another; NULL, or a string to free. */
+static inline char *sparse_launcher_text(opal_process_name_t name, const char *key)
+{
+    char *text = NULL;
+    int status;
+    OPAL_MODEX_RECV_VALUE_OPTIONAL(status, key, &name, &text, SPARSE_VALUE(STRING));
+    return status == OPAL_SUCCESS ? text : NULL;
+}
+
+/* A string that is equal for processes of one node. 4.1 knows the ids of its own node only. */
+static inline char *sparse_launcher_node(opal_process_name_t name)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    uint32_t id, *where = &id;
+    char *text;
+    int status;
+    OPAL_MODEX_RECV_VALUE_OPTIONAL(status, PMIX_NODEID, &name, &where, PMIX_UINT32);
+    return status == OPAL_SUCCESS && asprintf(&text, "%u", id) > 0 ? text : NULL;
+#else
+    return sparse_launcher_text(name, OPAL_PMIX_HOSTNAME);
+#endif
+}
+
+static inline uint32_t sparse_job_size(void)
+{
+    return ompi_process_info.num_procs;
+}
+
+/* NULL, or a string to free. */
+static inline char *sparse_info_value(const ompi_communicator_t *comm, const char *key)
+{
+    int found = 0;
+    if (!comm->super.s_info)
+        return NULL;
+#if OMPI_MAJOR_VERSION >= 5
+    opal_cstring_t *value;
+    opal_info_get(comm->super.s_info, key, &value, &found);
+    char *text = found ? strdup(value->string) : NULL;
+    if (found)
+        OBJ_RELEASE(value);
+    return text;
+#else
+    char value[OPAL_MAX_INFO_VAL + 1];
+    opal_info_get(comm->super.s_info, key, OPAL_MAX_INFO_VAL, value, &found);
+    return found ? strdup(value) : NULL;
+#endif
+}
+
+static inline bool sparse_tolerates_faults(void)
+{
+#if OMPI_MAJOR_VERSION >= 5 && OPAL_ENABLE_FT_MPI
+    return ompi_ftmpi_enabled;
+#else
+    return false;
+#endif
+}
+
+/* 4.1 applies the assertion to the tags of collectives too. */
+static inline bool sparse_messages_may_overtake(const ompi_communicator_t *comm)
+{
+    return OMPI_MAJOR_VERSION < 5 && OMPI_COMM_CHECK_ASSERT_ALLOW_OVERTAKE(comm);
+}
+
+/* A communicator of `group`, without attributes, topology or context id. */
+static inline int sparse_comm_set(ompi_communicator_t **comm, ompi_communicator_t *parent,
+                                  ompi_group_t *group)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    return ompi_comm_set(comm, parent, 0, NULL, 0, NULL, NULL, parent->error_handler, group, NULL,
+                         0);
+#else
+    return ompi_comm_set(comm, parent, 0, NULL, 0, NULL, NULL, parent->error_handler, false, group,
+                         NULL);
+#endif
+}
+
+static inline uint32_t sparse_comm_index(ompi_communicator_t *comm)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    return ompi_comm_get_local_cid(comm);
+#else
+    return ompi_comm_get_cid(comm);
+#endif
+}
+
+/* Whether the host must not touch this address. */
+static inline bool sparse_on_device(const void *address)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    int device;
+    uint64_t flags;
+    return opal_accelerator.check_addr(address, &device, &flags) > 0;
+#elif OPAL_CUDA_SUPPORT
+    return opal_cuda_check_bufs((char *)address, NULL);
+#else
+    (void)address;
+    return false;
+#endif
+}
+
+#endif

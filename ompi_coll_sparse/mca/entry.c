@@ -1,0 +1,180 @@
+/* The three forms of every collective, as Open MPI calls them. */
+#include "engine/errand.h"
+#include "engine/request.h"
+#include "mca/module.h"
+
+#include <dlfcn.h>
+
+/* The highest module below `above` that has the collective. */
+static struct sparse_target next_below(const sparse_module_t *module,
+                                       const mca_coll_base_module_t *above,
+                                       enum sparse_collective collective)
+{
+    struct sparse_target found = {0};
+    mca_coll_base_avail_coll_t *item;
+    OPAL_LIST_FOREACH (item, module->context.comm->c_coll->module_list,
+                       mca_coll_base_avail_coll_t) {
+        if (item->ac_module == &module->super ||
+            (item->ac_module == above && found.function &&
+             above ==
+                 sparse_target_on(&module->context.previous, collective, SPARSE_BLOCKING).module))
+            break;
+        struct sparse_target target =
+            sparse_target_in(item->ac_module, collective, SPARSE_BLOCKING);
+        if (target.function && item->ac_module != above)
+            found = target;
+    }
+    return found;
+}
+
+/* Some components fall back through the communicator's table, which leads here again. */
+static int hand_on(sparse_module_t *module, struct sparse_target target,
+                   const struct sparse_call *call)
+{
+    mca_coll_base_module_t **taker = &module->taker[call->collective], *outer = *taker;
+    if (outer)
+        target = next_below(module, outer, call->collective);
+    *taker = target.module;
+    int status = sparse_invoke(target, call, module->context.comm);
+    *taker = outer;
+    return status;
+}
+
+SPARSE_INLINE int run(sparse_module_t *module, struct sparse_entry *entry,
+                      const struct sparse_call *call, enum sparse_collective collective)
+{
+    struct sparse_lane *lane = module->blocking;
+    int status;
+    if (!entry->verdict.planned)
+        return hand_on(module, entry->verdict.target, call);
+    while (__builtin_expect(
+        (status = sparse_lane_begin(lane, entry, call, collective)) == SPARSE_BLOCKED, 0))
+        opal_progress();
+    if (status == OMPI_SUCCESS)
+        status = sparse_run_wait(&lane->run);
+    return status == OMPI_SUCCESS ? status : sparse_lane_fail(lane, status);
+}
+
+/* A call that is the first of its kind, or is counted. */
+static int run_slowly(sparse_module_t *module, const struct sparse_call *call,
+                      const struct sparse_key *key)
+{
+    ompi_communicator_t *comm = module->context.comm;
+    int status = module->unchecked ? sparse_own_rules_check(module) : OMPI_SUCCESS;
+    if (status != OMPI_SUCCESS)
+        return sparse_set_up_failed(comm, status);
+    if (!module->blocking && !(module->blocking = sparse_lane_new(&module->context, SPARSE_BLOCKING,
+                                                                  SPARSE_TAG_BLOCKING)))
+        return sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
+    struct sparse_entry *entry = sparse_cache_find(&module->blocking->cache, key);
+    if (!entry && !(entry = sparse_lane_enter(module->blocking, key, NULL)))
+        return module->blocking->error;
+    if (!sparse_counting)
+        return run(module, entry, call, call->collective);
+
+    struct sparse_verdict verdict = entry->verdict; /* a call that is handed on may come back */
+    uint64_t started = sparse_now();
+    status = run(module, entry, call, call->collective);
+    sparse_count_call(call->collective, verdict.name, verdict.fallback, verdict.bytes, started);
+    return status;
+}
+
+SPARSE_INLINE int block(const struct sparse_call *call, enum sparse_collective collective,
+                        const ompi_communicator_t *comm, sparse_module_t *module)
+{
+    struct sparse_key key;
+    if (!sparse_describe(&key, call, collective, comm, module->context.edition))
+        return OMPI_SUCCESS;
+    struct sparse_entry *entry =
+        module->blocking ? sparse_cache_find(&module->blocking->cache, &key) : NULL;
+    if (__builtin_expect(!entry || atomic_load_explicit(&sparse_counting, memory_order_relaxed), 0))
+        return run_slowly(module, call, &key);
+    return run(module, entry, call, collective);
+}
+
+/* Open MPI picks context ids with iallreduces that it issues from inside progress, at a different
+ * point among the user's own calls on each rank. They differ from the user's in their caller only:
+ * a function of libmpi that is not the binding. */
+static bool is_internal(const struct sparse_call *call, const void *caller)
+{
+    static const void *_Atomic known[2]; /* the last caller that was not, and that was */
+    if (call->receive.count != 1 || call->receive.type != MPI_INT ||
+        (call->op != MPI_MAX && call->op != MPI_MIN))
+        return false;
+    if (caller == known[false] || caller == known[true])
+        return caller == known[true];
+    Dl_info found, library;
+    bool internal = dladdr(caller, &found) && dladdr(ompi_version_string, &library) &&
+                    found.dli_fbase == library.dli_fbase &&
+                    !(found.dli_sname && strstr(found.dli_sname, "MPI_Iallreduce"));
+    known[internal] = caller;
+    return internal;
+}
+
+static struct sparse_lane *lane_for(sparse_module_t *module, bool internal)
+{
+    struct sparse_lane *lane = internal ? module->internal : module->nonblocking, *none = NULL;
+    if (lane || !(lane = sparse_lane_new(&module->context, SPARSE_NONBLOCKING,
+                                         internal ? SPARSE_TAG_INTERNAL : SPARSE_TAG_NONBLOCKING)))
+        return lane;
+    lane->internal = internal;
+    if (!internal)
+        return module->nonblocking = lane;
+    if (!atomic_compare_exchange_strong(&module->internal, &none, lane))
+        sparse_lane_free(lane);
+    return module->internal;
+}
+
+SPARSE_INLINE int start(const struct sparse_call *call, enum sparse_collective collective,
+                        ompi_communicator_t *comm, sparse_module_t *module, const void *caller,
+                        ompi_request_t **request)
+{
+    struct sparse_key key;
+    bool internal = collective == SPARSE_ALLREDUCE && is_internal(call, caller);
+    if (!sparse_describe(&key, call, collective, comm, internal ? 0 : module->context.edition)) {
+        *request = &ompi_request_empty;
+        return OMPI_SUCCESS;
+    }
+    struct sparse_lane *lane = lane_for(module, internal);
+    return lane ? sparse_request_start(lane, call, &key, request)
+                : sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
+}
+
+static int persist(const struct sparse_call *call, ompi_communicator_t *comm,
+                   sparse_module_t *module, struct ompi_info_t *info, ompi_request_t **request)
+{
+    struct sparse_key key;
+    if (!sparse_describe(&key, call, call->collective, comm, module->context.edition))
+        return ompi_request_persistent_noop_create(request);
+    return sparse_request_persist(&module->context, call, &key, info, request);
+}
+
+#define CALL(ID, name) (&(const struct sparse_call){SPARSE_##name(FIELDS).collective = SPARSE_##ID})
+#define ENTRY_POINTS(ID, name, traits)                                                             \
+    static int name(SPARSE_##name(PARAMETERS) ompi_communicator_t *comm,                           \
+                    mca_coll_base_module_t *module)                                                \
+    {                                                                                              \
+        return block(CALL(ID, name), SPARSE_##ID, comm, (sparse_module_t *)module);                \
+    }                                                                                              \
+    static int i##name(SPARSE_##name(PARAMETERS) ompi_communicator_t *comm,                        \
+                       ompi_request_t **request, mca_coll_base_module_t *module)                   \
+    {                                                                                              \
+        return start(CALL(ID, name), SPARSE_##ID, comm, (sparse_module_t *)module,                 \
+                     __builtin_return_address(0), request);                                        \
+    }                                                                                              \
+    static int name##_init(SPARSE_##name(PARAMETERS) ompi_communicator_t *comm,                    \
+                           struct ompi_info_t *info, ompi_request_t **request,                     \
+                           mca_coll_base_module_t *module)                                         \
+    {                                                                                              \
+        return persist(CALL(ID, name), comm, (sparse_module_t *)module, info, request);            \
+    }
+SPARSE_FOR_COLLECTIVES(ENTRY_POINTS)
+
+void sparse_install_entry_points(mca_coll_base_module_t *module)
+{
+#define INSTALL(ID, name, traits)                                                                  \
+    module->coll_##name = name;                                                                    \
+    module->coll_i##name = i##name;                                                                \
+    module->coll_##name##_init = name##_init;
+    SPARSE_FOR_COLLECTIVES(INSTALL)
+}

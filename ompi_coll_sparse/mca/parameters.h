@@ -1,0 +1,17 @@
+/* The MCA parameters, and the settings that follow from them. */
+#ifndef SPARSE_PARAMETERS_H
+#define SPARSE_PARAMETERS_H
+
+#include "mca/compat.h"
+
+void sparse_parameters_register(const mca_base_component_t *component);
+
+/* Negative unless `coll` names the component or its priority is set. */
+int sparse_parameters_priority(bool named);
+
+/* Reads the rules. What is wrong is left in the settings, for the ranks to report together. */
+void sparse_settings_load(void);
+void sparse_settings_dump(void);
+void sparse_settings_free(void);
+
+#endif
