@@ -1,0 +1,97 @@
+/* Random ranges of random nested datatypes, against packing and unpacking them whole. */
+#include "engine/pack.h"
+
+#include <stdlib.h>
+
+enum { TYPES = 3000, LONGEST_LIST = 600 };
+
+static unsigned seed = 1;
+
+static int draw(int limit)
+{
+    return rand_r(&seed) % limit;
+}
+
+/* Blocks never overlap, and the lower bound is 0. */
+static MPI_Datatype wrap(MPI_Datatype inner, bool long_list)
+{
+    const MPI_Datatype basic[] = {MPI_CHAR, MPI_SHORT, MPI_INT, MPI_DOUBLE, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX};
+    MPI_Datatype type, types[LONGEST_LIST];
+    MPI_Aint offsets[LONGEST_LIST], end = 0;
+    int lengths[LONGEST_LIST], count = long_list ? LONGEST_LIST : 1 + draw(5), length = 1 + draw(3);
+    switch (long_list ? 2 : draw(4)) {
+    case 0:
+        MPI_Type_vector(count, length, length + draw(3), inner, &type);
+        break;
+    case 1:
+        MPI_Type_create_resized(inner, 0, sparse_extent(inner) + 8L * draw(3), &type);
+        break;
+    default:
+        for (int i = 0; i < count; i++) {
+            types[i] = i == 0 || draw(2) ? inner : basic[draw(6)];
+            lengths[i] = 1 + draw(3);
+            offsets[i] = end;
+            end += lengths[i] * sparse_extent(types[i]) + 4L * draw(3);
+        }
+        MPI_Datatype unbounded;
+        MPI_Type_create_struct(count, lengths, offsets, types, &unbounded);
+        MPI_Type_create_resized(unbounded, 0, end, &type);
+        MPI_Type_free(&unbounded);
+    }
+    if (!ompi_datatype_is_predefined(inner))
+        MPI_Type_free(&inner);
+    return type;
+}
+
+/* Goes through the array in pieces, from a random point round to it again. */
+static bool copy_in_pieces(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing, char *packed)
+{
+    size_t most = 1 + spot.bytes / (1 + draw(40));
+    spot.offset = draw((int)spot.bytes);
+    for (size_t left = spot.bytes, piece; left; left -= piece, spot.offset = (spot.offset + piece) % spot.bytes) {
+        piece = 1 + draw((int)most);
+        piece = piece < left ? piece : left;
+        piece = piece < spot.bytes - spot.offset ? piece : spot.bytes - spot.offset;
+        if (sparse_spot_copy(cursors, spot, writing, packed + spot.offset, piece) != OMPI_SUCCESS)
+            return false;
+    }
+    return true;
+}
+
+static bool round_trip(struct sparse_cursors *cursors, MPI_Datatype type, int count)
+{
+    size_t span = count * sparse_extent(type), bytes = count * type->super.size;
+    char *memory = calloc(3 * span + 2 * bytes, 1);
+    char *source = memory, *ours = source + span, *theirs = ours + span, *whole = theirs + span, *pieces = whole + bytes;
+    for (size_t i = 0; i < span; i++)
+        source[i] = (char)(1 + draw(255));
+    int packed = 0, unpacked = 0;
+    MPI_Pack(source, count, type, whole, (int)bytes, &packed, MPI_COMM_SELF);
+    MPI_Unpack(whole, (int)bytes, &unpacked, theirs, count, type, MPI_COMM_SELF);
+    sparse_cursors_forget(cursors);
+    bool right = copy_in_pieces(cursors, (struct sparse_spot){source, type, 0, bytes}, false, pieces) &&
+                 copy_in_pieces(cursors, (struct sparse_spot){ours, type, 0, bytes}, true, whole) &&
+                 memcmp(whole, pieces, bytes) == 0 && memcmp(ours, theirs, span) == 0;
+    free(memory);
+    return right;
+}
+
+int main(int argc, char **argv)
+{
+    struct sparse_cursors cursors = {0};
+    int wrong = 0;
+    MPI_Init(&argc, &argv);
+    for (int i = 0; i < TYPES; i++) {
+        MPI_Datatype type = draw(2) ? MPI_DOUBLE : MPI_SHORT;
+        for (int depth = 1 + draw(4); depth > 0; depth--)
+            type = wrap(type, depth == 1 && type->super.size < 100 && draw(8) == 0);
+        MPI_Type_commit(&type);
+        if (!round_trip(&cursors, type, 1 + draw(4)) && wrong++ < 5)
+            printf("type %d of %zu bytes is wrong\n", i, type->super.size);
+        MPI_Type_free(&type);
+    }
+    sparse_cursors_free(&cursors);
+    MPI_Finalize();
+    printf("%d of %d types were wrong\n", wrong, TYPES);
+    return wrong > 0;
+}
