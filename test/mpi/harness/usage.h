@@ -1,0 +1,18 @@
+/* What this process holds, as the kernel sees it. */
+#ifndef HARNESS_USAGE_H
+#define HARNESS_USAGE_H
+
+enum { KIB = 1024, MIB = 1024 * 1024 };
+
+struct usage {
+    long heap;          /* bytes that malloc has handed out */
+    long resident;      /* bytes in memory, shared ones included */
+    long peak_resident; /* since the start, or since usage_reset_peak */
+    long shared;        /* bytes that back this process's own coll_sparse file */
+    long mappings, descriptors;
+};
+
+struct usage usage_now(void);
+void usage_reset_peak(void);
+
+#endif
