@@ -1,6 +1,7 @@
 # One Makefile builds everything. Each directory lists its own files in a fragment.
 
 ACLOCAL_AMFLAGS = -I config/autotools -I config
+AM_MAKEFLAGS = --no-print-directory
 
 # Open MPI's headers bring their own HAVE_ macros, so configure's stay out. They also redefine
 # PACKAGE_VERSION: a file that includes them finds ours in SPARSE_VERSION.
@@ -13,7 +14,10 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 noinst_PROGRAMS =
 dist_man_MANS =
-EXTRA_DIST = autogen.sh config/component.map LICENSE
+EXTRA_DIST = autogen.sh quickstart README.md CHANGELOG.md LICENSE docs .ci .clang-format \
+	.clang-tidy config/component.map config/headers config/debian.bash \
+	debian/changelog debian/control debian/copyright debian/docs debian/rules debian/source \
+	test/cluster test/debian13 test/install test/lint test/run test/tally.bash
 BUILT_SOURCES = ompi_coll_sparse/default_rules.inc
 CLEANFILES = $(BUILT_SOURCES)
 
@@ -28,12 +32,23 @@ noinst_LTLIBRARIES = libsparse_core.la
 libsparse_core_la_SOURCES = $(rules_sources) $(topology_sources) $(plan_sources)
 libsparse_core_la_LIBADD = $(HWLOC_LIBS)
 
-component_LTLIBRARIES = mca_coll_sparse.la
+# Installed by the rules below: libtool would add a .la file, and advice on linking against it.
+noinst_LTLIBRARIES += mca_coll_sparse.la
 mca_coll_sparse_la_SOURCES = $(engine_sources) $(mca_sources)
 mca_coll_sparse_la_CPPFLAGS = $(AM_CPPFLAGS) $(OMPI_CPPFLAGS)
 mca_coll_sparse_la_LIBADD = libsparse_core.la $(OMPI_LIBS) -ldl
-mca_coll_sparse_la_LDFLAGS = -module -avoid-version -Wl,-z,defs \
+mca_coll_sparse_la_LDFLAGS = -module -avoid-version -rpath $(componentdir) -Wl,-z,defs \
 	-Wl,--version-script=$(srcdir)/config/component.map
+
+install-exec-local: mca_coll_sparse.la
+	$(MKDIR_P) '$(DESTDIR)$(componentdir)'
+	$(INSTALL_PROGRAM) .libs/mca_coll_sparse.so '$(DESTDIR)$(componentdir)/mca_coll_sparse.so'
+	@test '$(componentdir)' = '$(OMPI_COMPONENT_DIR)' || printf '%s\n' \
+		'Open MPI does not search $(componentdir). To make it do so:' \
+		'    export OMPI_MCA_opal_mca_base_component_path=$(componentdir):$(OMPI_COMPONENT_DIR)'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(componentdir)/mca_coll_sparse.so'
 
 EXTRA_DIST += ompi_coll_sparse/rules/default.rules
 ompi_coll_sparse/default_rules.inc: ompi_coll_sparse/rules/default.rules
@@ -44,3 +59,25 @@ include ompi_coll_sparse/tools/tools.am
 include test/unit/rules.am
 include test/unit/plan.am
 include test/mpi/mpi.am
+include test/bench/bench.am
+include examples/examples.am
+
+AM_DISTCHECK_CONFIGURE_FLAGS = OMPI_INFO=$(OMPI_INFO) $(OMPI_SOURCE:%=--with-openmpi-source=%)
+
+.PHONY: test-programs lint compiler-options
+test-programs: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(check_LTLIBRARIES) $(check_PROGRAMS)
+
+check-local:
+	@BUILD=$(abs_builddir) $(srcdir)/test/run $(TESTS)
+
+lint:
+	@BUILD=$(abs_builddir) $(srcdir)/test/lint
+
+# For clang-tidy, which runs in the source directory.
+compiler-options: $(BUILT_SOURCES)
+	@echo $(DEFS) -I$(abs_srcdir)/ompi_coll_sparse -I$(abs_builddir)/ompi_coll_sparse \
+		$(HWLOC_CFLAGS) $(OMPI_CPPFLAGS) $(SPARSE_CFLAGS)
+
+clean-local:
+	rm -rf test/logs .mypy_cache

@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What the project needs from Debian, and how to get it.
+
+# By purpose. A suite of tests has the entry of its name.
+declare -A debian_packages=(
+    [build]='gcc libc6-dev make autoconf automake libtool pkgconf
+             openmpi-bin libopenmpi-dev libhwloc-dev libpmix-dev xz-utils'
+    [cluster]='iproute2 hostname'
+    [unit]=''
+    [tools]='spin python3 python3-igraph graphviz'
+    [mpi]='iproute2 hostname gfortran python3'
+    [lint]='clang-format clang-tidy shellcheck flake8 mypy'
+    [debian13]='debootstrap'
+    [install]='git dpkg-dev build-essential debhelper'
+)
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# install_packages PURPOSE...: installs those that are missing, and says which.
+install_packages() {
+    local purpose package missing=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian: assuming that the tools for \"$*\" are installed."
+        return
+    fi
+    for purpose; do
+        for package in ${debian_packages[$purpose]-}; do
+            [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ||
+                " ${missing[*]} " == *" $package "* ]] || missing+=("$package")
+        done
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing Debian packages: ${missing[*]}"
+    # One unreachable source need not matter; if it does, the installation says so.
+    as_root apt-get -qq update || true
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+        install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints "URI RELEASE" of the Debian mirror in apt's sources, or nothing on another system.
+debian_mirror() (
+    # shellcheck source=/dev/null
+    . /etc/os-release
+    [[ $ID == debian ]] || return 0
+    # shellcheck disable=SC2016 # apt's own variables
+    apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
+        "Release: ${VERSION_CODENAME-}" 'Component: main' | sed -n 1p
+)
+
+# fetch_openmpi_headers DIR: unpacks the headers from the source of Debian's Open MPI there.
+# apt gets a state of its own, so this needs no root and leaves the system's sources alone.
+fetch_openmpi_headers() (
+    local destination=$1 mirror apt
+    mirror=$(debian_mirror)
+    if [[ -z $mirror ]]; then
+        echo "apt's sources name no Debian mirror to fetch Open MPI's source from" >&2
+        return 1
+    fi
+    scratch=$(mktemp -d) || return
+    trap 'rm -rf "$scratch"' EXIT
+    cd "$scratch" && mkdir -p lists/partial parts headers || return
+    echo "deb-src $mirror main" >sources.list
+    apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list"
+        -o "Dir::Etc::SourceParts=$scratch/parts" -o "Dir::State::Lists=$scratch/lists"
+        -o "Dir::Cache=$scratch" -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update && "${apt[@]}" source --download-only --only-source openmpi >/dev/null &&
+        tar -xf openmpi_*.orig.tar.?z -C headers --strip-components 1 --no-same-owner \
+            --wildcards '*.h' '*/VERSION' &&
+        mkdir -p "$(dirname "$destination")" && mv headers "$destination"
+)
