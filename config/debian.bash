@@ -58,13 +58,13 @@ fetch_openmpi_headers() (
         echo "apt's sources name no Debian mirror to fetch Open MPI's source from" >&2
         return 1
     fi
-    scratch=$(mktemp -d) || return
-    trap 'rm -rf "$scratch"' EXIT
-    cd "$scratch" && mkdir -p lists/partial parts headers || return
+    downloads=$(mktemp -d) || return
+    trap 'rm -rf "$downloads"' EXIT
+    cd "$downloads" && mkdir -p lists/partial parts headers || return
     echo "deb-src $mirror main" >sources.list
-    apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list"
-        -o "Dir::Etc::SourceParts=$scratch/parts" -o "Dir::State::Lists=$scratch/lists"
-        -o "Dir::Cache=$scratch" -o "APT::Sandbox::User=$(id -un)")
+    apt=(apt-get -qq -o "Dir::Etc::SourceList=$downloads/sources.list"
+        -o "Dir::Etc::SourceParts=$downloads/parts" -o "Dir::State::Lists=$downloads/lists"
+        -o "Dir::Cache=$downloads" -o "APT::Sandbox::User=$(id -un)")
     "${apt[@]}" update && "${apt[@]}" source --download-only --only-source openmpi >/dev/null &&
         tar -xf openmpi_*.orig.tar.?z -C headers --strip-components 1 --no-same-owner \
             --wildcards '*.h' '*/VERSION' &&
