@@ -100,13 +100,20 @@ static inline const struct sparse_cell *sparse_link_peek(const struct sparse_cha
 {
     const struct sparse_cell *cell = &link->in[link->read & (channel->depth - 1)];
     uint32_t number = link->read + 1;
-    do {
+    for (;;) {
         uint64_t stamp = atomic_load_explicit(&cell->stamp, memory_order_acquire);
         *flags = (uint32_t)stamp;
         if (stamp >> 32 == number)
             return cell;
-    } while (spins-- > 0);
-    return NULL;
+        if (spins-- == 0)
+            return NULL;
+            /* Without a pause, leaving the loop throws away many loads that ran ahead. */
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("yield");
+#endif
+    }
 }
 
 static inline void sparse_link_consume(struct sparse_link *link)

@@ -15,7 +15,8 @@ static size_t convert(opal_convertor_t *convertor, bool writing, char *packed, s
 {
     struct iovec vector = {packed, bytes};
     uint32_t vectors = 1;
-    int status = (writing ? opal_convertor_unpack : opal_convertor_pack)(convertor, &vector, &vectors, &bytes);
+    int status = (writing ? opal_convertor_unpack : opal_convertor_pack)(convertor, &vector,
+                                                                         &vectors, &bytes);
     return status < 0 ? 0 : bytes;
 }
 
@@ -29,8 +30,10 @@ static int seek_afresh(struct sparse_cursor *cursor, struct sparse_spot spot, bo
         opal_convertor_cleanup(&cursor->convertor);
     else
         OBJ_CONSTRUCT(&cursor->convertor, opal_convertor_t);
-    int status = (writing ? opal_convertor_copy_and_prepare_for_recv : opal_convertor_copy_and_prepare_for_send)(
-        ompi_mpi_local_convertor, type, spot.bytes / type->size - element, from, 0, &cursor->convertor);
+    int status = (writing ? opal_convertor_copy_and_prepare_for_recv
+                          : opal_convertor_copy_and_prepare_for_send)(
+        ompi_mpi_local_convertor, type, spot.bytes / type->size - element, from, 0,
+        &cursor->convertor);
     if (status == OMPI_SUCCESS && inside)
         status = opal_convertor_set_position(&cursor->convertor, &inside);
     cursor->constructed = true;
@@ -43,7 +46,8 @@ static int seek_afresh(struct sparse_cursor *cursor, struct sparse_spot spot, bo
 /* Goes to the last boundary between basic elements at or before the spot. */
 static int seek(struct sparse_cursor *cursor, struct sparse_spot spot, bool writing)
 {
-    bool behind = cursor->type == spot.type && cursor->array == spot.array && cursor->position <= spot.offset;
+    bool behind =
+        cursor->type == spot.type && cursor->array == spot.array && cursor->position <= spot.offset;
     if (behind && cursor->position == spot.offset)
         return OMPI_SUCCESS;
     if (!behind || writing || spot.type->super.opt_desc.used < LONG_DESCRIPTION ||
@@ -51,12 +55,14 @@ static int seek(struct sparse_cursor *cursor, struct sparse_spot spot, bool writ
         return seek_afresh(cursor, spot, writing);
     char ignored[64 * EDGE_BYTES];
     for (size_t moved = 1; moved && cursor->position < spot.offset; cursor->position += moved)
-        moved = convert(&cursor->convertor, false, ignored, sparse_min(spot.offset - cursor->position, sizeof ignored));
+        moved = convert(&cursor->convertor, false, ignored,
+                        sparse_min(spot.offset - cursor->position, sizeof ignored));
     return OMPI_SUCCESS;
 }
 
 /* Converts whole basic elements. The cursor moves on only if they are `done` with. */
-static size_t convert_at(struct sparse_cursor *cursor, bool done, bool writing, char *packed, size_t bytes)
+static size_t convert_at(struct sparse_cursor *cursor, bool done, bool writing, char *packed,
+                         size_t bytes)
 {
     if (done) {
         bytes = convert(&cursor->convertor, writing, packed, bytes);
@@ -72,7 +78,8 @@ static size_t convert_at(struct sparse_cursor *cursor, bool done, bool writing, 
 }
 
 /* Moves the few bytes from the spot on. */
-static size_t copy_edge(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing, char *packed, size_t bytes)
+static size_t copy_edge(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
+                        char *packed, size_t bytes)
 {
     char edge[EDGE_BYTES];
     bool done = bytes >= sizeof edge;
@@ -97,11 +104,13 @@ static size_t boundary(struct sparse_cursors *cursors, struct sparse_spot spot, 
     spot.offset = offset;
     if (offset % spot.type->super.size == 0)
         return offset;
-    return seek(&cursors->packing, spot, false) == OMPI_SUCCESS ? cursors->packing.position : SIZE_MAX;
+    return seek(&cursors->packing, spot, false) == OMPI_SUCCESS ? cursors->packing.position
+                                                                : SIZE_MAX;
 }
 
 /* Moves as much as it can in one way, and returns how much; 0 on an error. */
-static size_t copy_some(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing, char *packed, size_t bytes)
+static size_t copy_some(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
+                        char *packed, size_t bytes)
 {
     size_t from = boundary(cursors, spot, spot.offset), to = spot.offset + bytes;
     if (from == spot.offset && (writing || bytes < EDGE_BYTES) && to % spot.type->super.size)
@@ -111,10 +120,13 @@ static size_t copy_some(struct sparse_cursors *cursors, struct sparse_spot spot,
     if (from < spot.offset || to == from)
         return copy_edge(cursors, spot, writing, packed, bytes);
     struct sparse_cursor *cursor = writing ? &cursors->unpacking : &cursors->packing;
-    return seek(cursor, spot, writing) == OMPI_SUCCESS ? convert_at(cursor, true, writing, packed, to - from) : 0;
+    return seek(cursor, spot, writing) == OMPI_SUCCESS
+               ? convert_at(cursor, true, writing, packed, to - from)
+               : 0;
 }
 
-int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing, char *packed, size_t bytes)
+int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
+                     char *packed, size_t bytes)
 {
     char *pointer = sparse_spot_pointer(spot, bytes);
     if (pointer) {
@@ -132,7 +144,8 @@ int sparse_array_copy(char *array, ompi_datatype_t *type, bool writing, char *pa
     struct sparse_cursors cursors;
     cursors.packing.constructed = cursors.unpacking.constructed = false;
     sparse_cursors_forget(&cursors);
-    int status = sparse_spot_copy(&cursors, (struct sparse_spot){array, type, 0, bytes}, writing, packed, bytes);
+    int status = sparse_spot_copy(&cursors, (struct sparse_spot){array, type, 0, bytes}, writing,
+                                  packed, bytes);
     sparse_cursors_free(&cursors);
     return status;
 }

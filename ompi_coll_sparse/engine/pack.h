@@ -42,7 +42,8 @@ static inline char *sparse_spot_pointer(struct sparse_spot spot, size_t bytes)
     uintptr_t address = (uintptr_t)spot.array + type->true_lb;
     if (sparse_is_contiguous(spot.type))
         address += spot.offset;
-    else if ((type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) && spot.offset % type->size + bytes <= type->size)
+    else if ((type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
+             spot.offset % type->size + bytes <= type->size)
         address += spot.offset / type->size * sparse_extent(spot.type) + spot.offset % type->size;
     else
         return NULL;
@@ -50,7 +51,8 @@ static inline char *sparse_spot_pointer(struct sparse_spot spot, size_t bytes)
 }
 
 /* Copies between `packed` and the array. */
-int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing, char *packed, size_t bytes);
+int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
+                     char *packed, size_t bytes);
 
 /* The same for the whole of an array of our own. */
 int sparse_array_copy(char *array, ompi_datatype_t *type, bool writing, char *packed, size_t bytes);

@@ -6,6 +6,7 @@
 #include "engine/arguments.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 /* Open MPI issues the next iallreduce of a pending MPI_Comm_idup within two passes of progress
  * after the last one ends. Ending them further apart makes all ranks issue them in one order. */
@@ -120,9 +121,9 @@ static void complete(sparse_request_t *request)
 /* Returns the number of events, which keeps Open MPI from yielding while there is work. */
 static int progress(void)
 {
+    int events = opal_progress_yield_when_idle && sparse_yields_itself;
     if ((!first_busy() && !atomic_load_explicit(&inbox, memory_order_relaxed)) || !take_baton())
-        return 0;
-    int events = 0;
+        return events;
     empty_inbox();
     struct sparse_lane *lane = first_busy(), *kept = NULL;
     for (struct sparse_lane *next; lane; lane = next) {
@@ -147,7 +148,11 @@ static int progress(void)
     }
     atomic_store_explicit(&busy, kept, memory_order_relaxed);
     drop_baton();
-    return events;
+    if (events || !opal_progress_yield_when_idle)
+        return events;
+    /* Yielding before Open MPI polls its sockets lets the next pass use what they deliver. */
+    sched_yield();
+    return 1;
 }
 
 static void launch(sparse_request_t *request, struct sparse_entry *entry, bool has_baton)

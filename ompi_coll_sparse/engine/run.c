@@ -6,7 +6,7 @@
 
 /* Tuning constants. Spinning on a cell lasts about as long as a few calls of Open MPI's progress.
  */
-enum { SPINS = 400, WAITS_PER_YIELD = 256 };
+enum { SPINS = 100, WAITS_PER_YIELD = 256 };
 enum { KEPT_BANK_BYTES = 4 << 10, COPY_BYTES_PER_PUSH = 32 << 10 };
 
 void sparse_run_construct(struct sparse_run *run, ompi_communicator_t *comm, int tag)
@@ -177,16 +177,41 @@ int sparse_run_advance(struct sparse_run *run)
     return status == OMPI_SUCCESS || status == SPARSE_BLOCKED ? status : fail(run, status);
 }
 
+_Thread_local bool sparse_yields_itself;
+
+/* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
+ * on a crowded node that costs a turn of every process. So we yield first, and look afterwards. */
+static int wait_in_a_crowd(struct sparse_run *run)
+{
+    int status = SPARSE_BLOCKED;
+    for (size_t waits = 0; status == SPARSE_BLOCKED; waits++) {
+        /* What the PML holds already, or can send now, comes out only through progress. */
+        if (waits > 0 || run->step->kind != SPARSE_WAIT) {
+            sched_yield();
+            if ((status = sparse_run_advance(run)) != SPARSE_BLOCKED)
+                break;
+        }
+        sparse_yields_itself = true;
+        opal_progress();
+        sparse_yields_itself = false;
+        status = sparse_run_advance(run);
+    }
+    return status;
+}
+
 int sparse_run_wait(struct sparse_run *run)
 {
-    run->spins = opal_progress_yield_when_idle ? 0 : SPINS;
-    for (unsigned waits = 1;; waits++) {
-        int status = sparse_run_advance(run);
-        if (status != SPARSE_BLOCKED)
-            return status;
+    bool crowded = opal_progress_yield_when_idle;
+    run->spins = crowded ? 0 : SPINS;
+    int status = sparse_run_advance(run);
+    if (status == SPARSE_BLOCKED && crowded)
+        return wait_in_a_crowd(run);
+    for (unsigned waits = 1; status == SPARSE_BLOCKED; waits++) {
         opal_progress();
         /* Open MPI does not notice a cpuset or a quota that has fewer cores than ranks. */
         if (waits % WAITS_PER_YIELD == 0)
             sched_yield();
+        status = sparse_run_advance(run);
     }
+    return status;
 }

@@ -15,7 +15,8 @@ static int draw(int limit)
 /* Blocks never overlap, and the lower bound is 0. */
 static MPI_Datatype wrap(MPI_Datatype inner, bool long_list)
 {
-    const MPI_Datatype basic[] = {MPI_CHAR, MPI_SHORT, MPI_INT, MPI_DOUBLE, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX};
+    const MPI_Datatype basic[] = {MPI_CHAR,   MPI_SHORT,       MPI_INT,
+                                  MPI_DOUBLE, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX};
     MPI_Datatype type, types[LONGEST_LIST];
     MPI_Aint offsets[LONGEST_LIST], end = 0;
     int lengths[LONGEST_LIST], count = long_list ? LONGEST_LIST : 1 + draw(5), length = 1 + draw(3);
@@ -44,11 +45,13 @@ static MPI_Datatype wrap(MPI_Datatype inner, bool long_list)
 }
 
 /* Goes through the array in pieces, from a random point round to it again. */
-static bool copy_in_pieces(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing, char *packed)
+static bool copy_in_pieces(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
+                           char *packed)
 {
     size_t most = 1 + spot.bytes / (1 + draw(40));
     spot.offset = draw((int)spot.bytes);
-    for (size_t left = spot.bytes, piece; left; left -= piece, spot.offset = (spot.offset + piece) % spot.bytes) {
+    for (size_t left = spot.bytes, piece; left;
+         left -= piece, spot.offset = (spot.offset + piece) % spot.bytes) {
         piece = 1 + draw((int)most);
         piece = piece < left ? piece : left;
         piece = piece < spot.bytes - spot.offset ? piece : spot.bytes - spot.offset;
@@ -62,16 +65,18 @@ static bool round_trip(struct sparse_cursors *cursors, MPI_Datatype type, int co
 {
     size_t span = count * sparse_extent(type), bytes = count * type->super.size;
     char *memory = calloc(3 * span + 2 * bytes, 1);
-    char *source = memory, *ours = source + span, *theirs = ours + span, *whole = theirs + span, *pieces = whole + bytes;
+    char *source = memory, *ours = source + span, *theirs = ours + span, *whole = theirs + span,
+         *pieces = whole + bytes;
     for (size_t i = 0; i < span; i++)
         source[i] = (char)(1 + draw(255));
     int packed = 0, unpacked = 0;
     MPI_Pack(source, count, type, whole, (int)bytes, &packed, MPI_COMM_SELF);
     MPI_Unpack(whole, (int)bytes, &unpacked, theirs, count, type, MPI_COMM_SELF);
     sparse_cursors_forget(cursors);
-    bool right = copy_in_pieces(cursors, (struct sparse_spot){source, type, 0, bytes}, false, pieces) &&
-                 copy_in_pieces(cursors, (struct sparse_spot){ours, type, 0, bytes}, true, whole) &&
-                 memcmp(whole, pieces, bytes) == 0 && memcmp(ours, theirs, span) == 0;
+    bool right =
+        copy_in_pieces(cursors, (struct sparse_spot){source, type, 0, bytes}, false, pieces) &&
+        copy_in_pieces(cursors, (struct sparse_spot){ours, type, 0, bytes}, true, whole) &&
+        memcmp(whole, pieces, bytes) == 0 && memcmp(ours, theirs, span) == 0;
     free(memory);
     return right;
 }
