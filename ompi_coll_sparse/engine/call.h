@@ -24,36 +24,40 @@ struct sparse_call {
     struct sparse_side send, receive;
 };
 
-/* Each collective's own parameters, how they fill a call, and how they come out of `c` again. */
+/* Each collective's own parameters, how they fill the call `c`, and how they come out again. */
 // clang-format off
 #define SPARSE_BLOCK(s) int s##count, ompi_datatype_t *s##type
 #define SPARSE_BLOCKS(s) const int *s##counts, const int *s##offsets, ompi_datatype_t *s##type
 #define SPARSE_TYPED(s) const int *s##counts, const int *s##offsets, ompi_datatype_t *const *s##types
-#define SPARSE_BLOCK_IN(s) {(void *)s##buffer, s##type, s##count, NULL, NULL, NULL}
-#define SPARSE_BLOCKS_IN(s) {(void *)s##buffer, s##type, 0, s##counts, s##offsets, NULL}
-#define SPARSE_TYPED_IN(s) {(void *)s##buffer, NULL, 0, s##counts, s##offsets, s##types}
+#define SPARSE_BLOCK_IN(s) \
+    (struct sparse_side){(void *)s##buffer, s##type, s##count, NULL, NULL, NULL}
+#define SPARSE_BLOCKS_IN(s) \
+    (struct sparse_side){(void *)s##buffer, s##type, 0, s##counts, s##offsets, NULL}
+#define SPARSE_TYPED_IN(s) \
+    (struct sparse_side){(void *)s##buffer, NULL, 0, s##counts, s##offsets, s##types}
 #define SPARSE_BLOCK_OUT(s) (s).buffer, (s).count, (s).type
 #define SPARSE_BLOCKS_OUT(s) (s).buffer, (s).counts, (s).offsets, (s).type
 #define SPARSE_TYPED_OUT(s) (s).buffer, (s).counts, (s).offsets, (s).types
 
 #define SPARSE_MOVE_PARAMETERS(S, R) const void *sbuffer, SPARSE_##S(s), void *rbuffer, SPARSE_##R(r),
-#define SPARSE_MOVE_FIELDS(S, R) .send = SPARSE_##S##_IN(s), .receive = SPARSE_##R##_IN(r),
+#define SPARSE_MOVE_FIELDS(S, R) c->send = SPARSE_##S##_IN(s), c->receive = SPARSE_##R##_IN(r),
 #define SPARSE_MOVE_ARGUMENTS(S, R) SPARSE_##S##_OUT(c->send), SPARSE_##R##_OUT(c->receive),
 #define SPARSE_VECTOR_PARAMETERS const void *sbuffer, void *rbuffer, SPARSE_BLOCK(r), ompi_op_t *op,
-#define SPARSE_VECTOR_FIELDS .op = op, .receive = SPARSE_BLOCK_IN(r), \
-    .send = {(void *)sbuffer, rtype, rcount, NULL, NULL, NULL},
+#define SPARSE_VECTOR_FIELDS c->op = op, c->receive = SPARSE_BLOCK_IN(r), \
+    c->send = (struct sparse_side){(void *)sbuffer, rtype, rcount, NULL, NULL, NULL},
 #define SPARSE_VECTOR_ARGUMENTS c->send.buffer, SPARSE_BLOCK_OUT(c->receive), c->op,
 #define SPARSE_COUNTS_PARAMETERS const void *sbuffer, void *rbuffer, const int *counts, \
     ompi_datatype_t *type, ompi_op_t *op,
-#define SPARSE_COUNTS_FIELDS .op = op, .send = {(void *)sbuffer, type, 0, counts, NULL, NULL}, \
-    .receive = {rbuffer, type, 0, counts, NULL, NULL},
+#define SPARSE_COUNTS_FIELDS c->op = op, \
+    c->send = (struct sparse_side){(void *)sbuffer, type, 0, counts, NULL, NULL}, \
+    c->receive = (struct sparse_side){rbuffer, type, 0, counts, NULL, NULL},
 #define SPARSE_COUNTS_ARGUMENTS c->send.buffer, c->receive.buffer, c->receive.counts, \
     c->receive.type, c->op,
 #define SPARSE_BUFFER_PARAMETERS void *rbuffer, SPARSE_BLOCK(r),
-#define SPARSE_BUFFER_FIELDS .receive = SPARSE_BLOCK_IN(r),
+#define SPARSE_BUFFER_FIELDS c->receive = SPARSE_BLOCK_IN(r),
 #define SPARSE_BUFFER_ARGUMENTS SPARSE_BLOCK_OUT(c->receive),
 #define SPARSE_ROOT_PARAMETERS int root,
-#define SPARSE_ROOT_FIELDS .root = root,
+#define SPARSE_ROOT_FIELDS c->root = root,
 #define SPARSE_ROOT_ARGUMENTS c->root,
 
 /* `AS` is PARAMETERS, FIELDS or ARGUMENTS. Each list is empty, or ends in a comma. */

@@ -43,19 +43,21 @@ struct sparse_entry *sparse_lane_enter(struct sparse_lane *lane, const struct sp
 int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
                         const struct sparse_call *call);
 
-/* Whether the counts are those that the entry was planned for. */
+/* Whether the counts are those that the entry was planned for. Clears `packed` unless the blocks
+ * follow each other in the order of the positions. */
 SPARSE_INLINE bool sparse_same_counts(const struct sparse_blocks *blocks,
-                                      const struct sparse_side *side, bool typed)
+                                      const struct sparse_side *side, bool typed, bool *packed)
 {
-    if (!blocks->starts)
-        return true;
     size_t size = typed ? 0 : side->type->super.size;
     for (int position = 0; position < blocks->layout->ranks; position++) {
         int rank = sparse_layout_rank(blocks->layout, position);
+        size_t start = blocks->starts[position];
         if (typed)
             size = side->counts[rank] ? side->types[rank]->super.size : 0;
-        if (side->counts[rank] * size != blocks->starts[position + 1] - blocks->starts[position])
+        if (side->counts[rank] * size != blocks->starts[position + 1] - start)
             return false;
+        if (side->offsets && side->offsets[rank] * size != start && side->counts[rank])
+            *packed = false;
     }
     return true;
 }
@@ -71,14 +73,19 @@ SPARSE_INLINE bool sparse_lane_bind(struct sparse_run *run, const struct sparse_
     const struct sparse_blocks *blocks = &entry->blocks[space];
     if (!side)
         return true;
+    bool packed = blocks->in_a_row, typed = collective == SPARSE_ALLTOALLW;
+    if (sparse_has_trait(collective, SPARSE_VARIES) && blocks->starts) {
+        packed = packed || (side->offsets && !typed);
+        if (!sparse_same_counts(blocks, side, typed, &packed))
+            return false;
+    }
     run->views[space] = (struct sparse_view){side, blocks};
     run->direct[space] = 0;
-    if (blocks->in_a_row && sparse_is_contiguous(side->type)) {
+    if (packed && sparse_is_contiguous(side->type)) {
         run->base[space] = (char *)((uintptr_t)side->buffer + side->type->super.true_lb);
         run->direct[space] = sparse_on_device(run->base[space]) ? 0 : blocks->total;
     }
-    return !sparse_has_trait(collective, SPARSE_VARIES) ||
-           sparse_same_counts(blocks, side, collective == SPARSE_ALLTOALLW);
+    return true;
 }
 
 SPARSE_INLINE bool sparse_lane_bind_both(struct sparse_run *run, const struct sparse_entry *entry,

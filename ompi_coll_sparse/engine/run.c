@@ -1,5 +1,6 @@
+#include "engine/counters.h"
+#include "engine/quick.h"
 #include "engine/settings.h"
-#include "engine/steps.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -64,6 +65,15 @@ static int copy(struct sparse_run *run, const struct sparse_step *step)
     return OMPI_SUCCESS;
 }
 
+static int publish(struct sparse_run *run, const struct sparse_step *step)
+{
+    if (run->unsent)
+        return OMPI_SUCCESS;
+    run->unsent = step;
+    int status = sparse_push(run, step + 1);
+    return status == SPARSE_BLOCKED ? OMPI_SUCCESS : status;
+}
+
 static int drain(struct sparse_run *run)
 {
     bool drained = !run->unsent && (!run->channel || sparse_channel_returned(run->channel));
@@ -102,7 +112,6 @@ __attribute__((cold)) static void jitter(void)
 
 static inline int take_step(struct sparse_run *run, const struct sparse_step *step)
 {
-    int status;
     switch ((enum sparse_step_kind)step->kind) {
     case SPARSE_SEND:
     case SPARSE_RECEIVE:
@@ -110,11 +119,7 @@ static inline int take_step(struct sparse_run *run, const struct sparse_step *st
     case SPARSE_WAIT:
         return sparse_transfers_wait(run, step->first, step->count);
     case SPARSE_PUBLISH:
-        if (run->unsent)
-            return OMPI_SUCCESS;
-        run->unsent = step;
-        status = sparse_push(run, step + 1);
-        return status == SPARSE_BLOCKED ? OMPI_SUCCESS : status;
+        return publish(run, step);
     case SPARSE_READ:
     case SPARSE_READ_COMBINE:
         return sparse_read(run, step);
@@ -158,7 +163,7 @@ __attribute__((cold)) static int fail(struct sparse_run *run, int status)
     return status;
 }
 
-int sparse_run_advance(struct sparse_run *run)
+__attribute__((noinline)) static int advance(struct sparse_run *run)
 {
     const struct sparse_step *step = run->step;
     int status = run->unsent ? sparse_push(run, step) : OMPI_SUCCESS;
@@ -177,11 +182,30 @@ int sparse_run_advance(struct sparse_run *run)
     return status == OMPI_SUCCESS || status == SPARSE_BLOCKED ? status : fail(run, status);
 }
 
+int sparse_run_advance(struct sparse_run *run)
+{
+    bool watched =
+        sparse_settings.jitter | atomic_load_explicit(&sparse_counting, memory_order_relaxed);
+    while (!watched && !run->unsent && !run->done) {
+        if (sparse_run_quickly(run))
+            return OMPI_SUCCESS;
+        /* A publication that needs a slot leaves by the general way, and the rest goes on here. */
+        const struct sparse_step *step = run->step;
+        if (step->kind != SPARSE_PUBLISH)
+            break;
+        int status = publish(run, step);
+        if (status != OMPI_SUCCESS)
+            return fail(run, status);
+        run->step++;
+    }
+    return advance(run);
+}
+
 _Thread_local bool sparse_yields_itself;
 
 /* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
  * on a crowded node that costs a turn of every process. So we yield first, and look afterwards. */
-static int wait_in_a_crowd(struct sparse_run *run)
+__attribute__((noinline)) static int wait_in_a_crowd(struct sparse_run *run)
 {
     int status = SPARSE_BLOCKED;
     for (size_t waits = 0; status == SPARSE_BLOCKED; waits++) {

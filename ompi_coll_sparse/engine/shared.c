@@ -2,9 +2,8 @@
 #include "engine/counters.h"
 #include "engine/steps.h"
 
-/* Tuning constants. A message is cut so that the reader can start while the writer goes on. Below
- * LEND_BYTES, a system call costs more than two copies. */
-enum { CUTS = 4, SMALLEST_CUT = SPARSE_LARGEST_SLOT_ELEMENT, LEND_BYTES = 4 << 10 };
+/* Tuning constants. Below LEND_BYTES, a system call costs more than two copies. */
+enum { CUTS = 4, LEND_BYTES = 4 << 10 };
 enum { FETCH_BYTES = 128 << 10 };
 
 static size_t whole_elements(const struct sparse_run *run, size_t bytes)
@@ -38,8 +37,8 @@ static int publish_piece(struct sparse_run *run, const struct sparse_step *step,
     if ((step->flags & SPARSE_BY_REFERENCE) && channel->may_lend && left >= LEND_BYTES)
         source = sparse_resolve(run, step->source, run->sent, left);
     bool lent = source.pointer;
-    if (!lent && left > SMALLEST_CUT) {
-        size_t cut = sparse_max(step->bytes / CUTS & -(size_t)SPARSE_LINE, SMALLEST_CUT);
+    if (!lent && left > SPARSE_UNCUT_BYTES) {
+        size_t cut = sparse_max(step->bytes / CUTS & -(size_t)SPARSE_LINE, SPARSE_UNCUT_BYTES);
         cut = sparse_min(cut, channel->slot_bytes);
         bytes = sparse_min(left, step->flags & SPARSE_ELEMENTS ? whole_elements(run, cut) : cut);
     }

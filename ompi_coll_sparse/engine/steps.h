@@ -5,6 +5,10 @@
 
 #include "engine/run.h"
 
+/* Tuning constant: a longer message is cut, so that its reader can start while the writer goes on.
+ */
+enum { SPARSE_UNCUT_BYTES = SPARSE_LARGEST_SLOT_ELEMENT };
+
 /* Bytes in plain memory; or if `pointer` is NULL, at `offset` in a view. */
 struct sparse_data {
     char *pointer;
@@ -23,13 +27,24 @@ static inline struct sparse_data sparse_data_plus(struct sparse_data data, size_
                         : (struct sparse_data){NULL, data.view, data.offset + bytes};
 }
 
+static inline bool sparse_is_direct(const struct sparse_run *run, struct sparse_ref ref,
+                                    size_t bytes)
+{
+    return ref.offset + bytes <= run->direct[ref.space];
+}
+
+static inline char *sparse_direct(const struct sparse_run *run, struct sparse_ref ref)
+{
+    return (char *)((uintptr_t)run->base[ref.space] + ref.offset);
+}
+
 /* `bytes` is not 0. */
 static inline struct sparse_data sparse_resolve(const struct sparse_run *run, struct sparse_ref ref,
                                                 size_t skip, size_t bytes)
 {
     size_t offset = ref.offset + skip;
-    if (__builtin_expect(offset + bytes <= run->direct[ref.space], 1))
-        return sparse_plain((char *)((uintptr_t)run->base[ref.space] + offset));
+    if (__builtin_expect(sparse_is_direct(run, ref, skip + bytes), 1))
+        return sparse_plain(sparse_direct(run, ref) + skip);
     const struct sparse_view *view = &run->views[ref.space];
     return (struct sparse_data){sparse_view_pointer(view, offset, bytes), view, offset};
 }
@@ -39,15 +54,20 @@ int sparse_move_slowly(struct sparse_run *run, struct sparse_data target, struct
 int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
                           struct sparse_data left, struct sparse_data right, size_t bytes);
 
+static inline void sparse_copy_plain(char *target, const char *source, size_t bytes)
+{
+    if (bytes == sizeof(uint64_t)) /* the most common size needs no call */
+        memcpy(target, source, sizeof(uint64_t));
+    else if (bytes)
+        memmove(target, source, bytes);
+}
+
 static inline int sparse_move(struct sparse_run *run, struct sparse_data target,
                               struct sparse_data source, size_t bytes)
 {
     if (!target.pointer || !source.pointer)
         return sparse_move_slowly(run, target, source, bytes);
-    if (bytes == sizeof(uint64_t)) /* the most common size needs no call */
-        memcpy(target.pointer, source.pointer, sizeof(uint64_t));
-    else
-        memmove(target.pointer, source.pointer, bytes);
+    sparse_copy_plain(target.pointer, source.pointer, bytes);
     return OMPI_SUCCESS;
 }
 

@@ -149,24 +149,31 @@ static int persist(const struct sparse_call *call, ompi_communicator_t *comm,
     return sparse_request_persist(&module->context, call, &key, info, request);
 }
 
-#define CALL(ID, name) (&(const struct sparse_call){SPARSE_##name(FIELDS).collective = SPARSE_##ID})
+/* Field by field: an initialiser would clear the whole with a string instruction, which is slow. */
+#define DESCRIBE(ID, name)                                                                         \
+    struct sparse_call call, *c = &call;                                                           \
+    c->root = 0, c->op = NULL, c->send = c->receive = (struct sparse_side){0};                     \
+    SPARSE_##name(FIELDS) c->collective = SPARSE_##ID
 #define ENTRY_POINTS(ID, name, traits)                                                             \
     static int name(SPARSE_##name(PARAMETERS) ompi_communicator_t *comm,                           \
                     mca_coll_base_module_t *module)                                                \
     {                                                                                              \
-        return block(CALL(ID, name), SPARSE_##ID, comm, (sparse_module_t *)module);                \
+        DESCRIBE(ID, name);                                                                        \
+        return block(c, SPARSE_##ID, comm, (sparse_module_t *)module);                             \
     }                                                                                              \
     static int i##name(SPARSE_##name(PARAMETERS) ompi_communicator_t *comm,                        \
                        ompi_request_t **request, mca_coll_base_module_t *module)                   \
     {                                                                                              \
-        return start(CALL(ID, name), SPARSE_##ID, comm, (sparse_module_t *)module,                 \
-                     __builtin_return_address(0), request);                                        \
+        DESCRIBE(ID, name);                                                                        \
+        return start(c, SPARSE_##ID, comm, (sparse_module_t *)module, __builtin_return_address(0), \
+                     request);                                                                     \
     }                                                                                              \
     static int name##_init(SPARSE_##name(PARAMETERS) ompi_communicator_t *comm,                    \
                            struct ompi_info_t *info, ompi_request_t **request,                     \
                            mca_coll_base_module_t *module)                                         \
     {                                                                                              \
-        return persist(CALL(ID, name), comm, (sparse_module_t *)module, info, request);            \
+        DESCRIBE(ID, name);                                                                        \
+        return persist(c, comm, (sparse_module_t *)module, info, request);                         \
     }
 SPARSE_FOR_COLLECTIVES(ENTRY_POINTS)
 
