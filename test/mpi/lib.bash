@@ -1,0 +1,140 @@
+# shellcheck shell=bash
+# What the scripts in this directory share. To run one by hand, or only its tests that match:
+#
+#   BUILD=DIR test/mpi/NAME.sh [REGULAR_EXPRESSION]
+set -uo pipefail
+srcdir=$(realpath "${BASH_SOURCE[0]%/*}/../..")
+# shellcheck source=config/env.sh.in
+. "${BUILD:?set BUILD to the build directory}/env.sh"
+programs=$BUILD/test/mpi
+wanted=${1-}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_coll=sparse OMPI_MCA_pml=ob1 OMPI_MCA_btl=^ofi,openib,uct,usnic
+export OMPI_MCA_odls_base_sigkill_timeout=0 # or each job that must fail takes two seconds
+
+# `check LEVEL NAME COMMAND...` runs a test in an empty directory, from that level upwards.
+# The test ends at its first failing command.
+check() {
+    local level=$1 name=$2 status
+    shift 2
+    case $level:${SPARSE_TEST_LEVEL-} in
+    quick:* | *:full) ;;
+    full:* | *:quick) return 0 ;;
+    esac
+    [[ $name =~ $wanted ]] || return 0
+    (
+        cd "$(mktemp -d -p "$work")" || exit
+        set -eE
+        trap 'explain "$name" "$BASH_COMMAND"' ERR
+        "$@"
+    )
+    status=$?
+    case $status in
+    0) echo "ok $name" ;;
+    77) echo "skip $name" ;;
+    *) echo "not ok $name" ;;
+    esac
+}
+
+explain() {
+    echo "--- $1: failed at: $2"
+    [[ ! -f command ]] || cat command
+    [[ ! -f output ]] || grep -av '^coll:sparse: [a-z_]* ranks=' output | head -n 24
+    exit 1
+} >&2
+
+skip() { exit 77; }
+complain() { explain "$name" "$*"; }
+needs_no_sanitizer() { [[ -z ${SPARSE_PRELOAD-} ]] || skip; }
+
+needs_cluster() {
+    [[ -f $work/namespaces ]] || unshare --user --map-root-user --net --mount --pid --fork \
+        sh -c 'PATH=$PATH:/usr/sbin:/sbin; ip link add name switch type bridge' 2>/dev/null || skip
+    touch "$work/namespaces"
+}
+
+openmpi_major() { mpirun --version | sed -En '1s/.* ([0-9]+)\..*/\1/p'; }
+collectives() { "$programs/tables" collectives; }
+
+# `launch LAYOUT [SETTING...] -- PROGRAM [ARGUMENT...]` leaves what the job prints in `output`.
+#
+#   LAYOUT    ranks on this host (5), or an emulated cluster (2x2, 3,1,2)
+#   SETTING   NAME=VALUE for coll_sparse_NAME, round_robin, or an option of mpirun
+#   PROGRAM   relative to the build's test/mpi
+#
+# It also reads the variables `limit` (seconds), `shim` (a library to preload in the ranks) and
+# `prologue` (shell commands that each rank runs first; they see $rank and $node).
+launch() {
+    local layout=$1 command=(timeout -k 5 "${limit:-90}") preload=${SPARSE_PRELOAD-}
+    shift
+    if [[ $layout == *[x,]* ]]; then
+        needs_cluster
+        command+=("$srcdir/test/cluster" "$layout")
+    else
+        command+=(mpirun --oversubscribe -n "$layout" --mca btl_tcp_if_include lo)
+    fi
+    for (( ; $# > 0; )); do
+        case $1 in
+        --) break ;;
+        round_robin) command+=(--map-by node) ;;
+        -x | --mca) command+=("$1" "$2") && shift ;;
+        [a-z]*=*) command+=(-x "OMPI_MCA_coll_sparse_$1") ;;
+        *) command+=("$1") ;;
+        esac
+        shift
+    done
+    # shellcheck disable=SC2016 # for the ranks' shell
+    [[ -z ${prologue-} ]] ||
+        command+=(bash -c 'rank=$OMPI_COMM_WORLD_RANK node=$HOSTNAME; '"$prologue"'; exec "$@"' -)
+    [[ -z ${shim-} ]] || preload+=" $programs/.libs/$shim.so"
+    [[ -z $preload ]] || command+=(env "LD_PRELOAD=$preload")
+    [[ -z ${SPARSE_PRELOAD-} ]] || command+=("${sanitizer_options[@]}")
+    command+=("$programs/$2" "${@:3}")
+    echo "${command[*]@Q}" >command
+    "${command[@]}" </dev/null >output 2>&1
+}
+sanitizer_options=(
+    "ASAN_OPTIONS=detect_leaks=0:${ASAN_OPTIONS-}" "UBSAN_OPTIONS=halt_on_error=1:${UBSAN_OPTIONS-}"
+)
+
+# Like launch, and the report, which stays in `report`, must show that sparse made every call.
+job() {
+    rm -f report
+    launch "$1" report="$PWD/report" "${@:2}"
+    has '^call [a-z_]* (hierarchical|flat)/' report
+    lacks '^fallback' report
+}
+
+# `refused PATTERN LAYOUT ...`: the job must stop with that error, printed once.
+refused() {
+    local status=0
+    limit=20 launch "${@:2}" || status=$?
+    ((status != 0 && status != 124 && status != 137)) || complain "the exit status is $status"
+    has "^coll:sparse: error: .*$1"
+    counts 1 '^coll:sparse: error: '
+    lacks '^passed'
+}
+
+# These take an extended regular expression, and a file (default: output).
+has() { grep -aqE -- "$1" "${2:-output}" || complain "no \"$1\" in ${2:-output}"; }
+lacks() { ! grep -aE -m 3 -- "$1" "${2:-output}" >&2 || complain "\"$1\" in ${2:-output}"; }
+counts() {
+    local found
+    found=$(grep -acE -- "$2" "${3:-output}" || true)
+    ((found == $1)) || complain "$found lines of \"$2\", not $1"
+}
+
+# Writes its arguments to site.rules, a line each, and gives that file to the test's jobs.
+rules() {
+    printf '%s\n' "$@" >site.rules
+    export OMPI_MCA_coll_sparse_dynamic_rules_filename=site.rules
+}
+
+# `ruled RULES COMMAND...` runs the command under those rules, ahead of the built-in ones.
+ruled() {
+    rules "$1" 'include default'
+    "${@:2}"
+}
