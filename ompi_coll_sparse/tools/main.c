@@ -11,7 +11,9 @@ static const struct command {
 } commands[] = {
     {"check", sparse_command_check, "find the errors and dead rules in a rules file"},
     {"convert", sparse_command_convert, "write a coll/han rules file in coll/sparse's format"},
+    {"explain", sparse_command_explain, "show which rules decide a call, and its steps"},
     {"overlay", sparse_command_overlay, "measure or draw the graph between the nodes"},
+    {"simulate", sparse_command_simulate, "estimate what a call costs on a cluster of any size"},
 };
 enum { COMMANDS = sizeof commands / sizeof *commands };
 

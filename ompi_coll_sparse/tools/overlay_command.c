@@ -30,23 +30,6 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static uint64_t parse_amount(const char *text, const char *expected, uint64_t max,
-                             const struct argp_state *state)
-{
-    struct sparse_word word = {.text = text, .length = strlen(text)};
-    uint64_t amount = 0;
-    if (!sparse_parse_size(word.text, word.length, &amount) || amount < 1 || amount > max)
-        argp_error(state, "%s, not %s", expected, sparse_quote(word).text);
-    return amount;
-}
-
-static enum sparse_overlay parse_overlay(const char *name, const struct argp_state *state)
-{
-    struct sparse_vocabulary overlays = {.kind = "overlay"};
-    SPARSE_VOCABULARY_ADD_ARRAY(&overlays, sparse_overlay_names);
-    return sparse_tool_choose(&overlays, name, state);
-}
-
 static error_t parse_argument(int key, char *value, struct argp_state *state)
 {
     static const char memory_usage[] = "--max-memory takes a size such as 64m";
@@ -55,15 +38,15 @@ static error_t parse_argument(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
     case 'm':
-        arguments->max_memory =
-            parse_amount(key == 'm' ? value : DEFAULT_MAX_MEMORY, memory_usage, UINT64_MAX, state);
+        arguments->max_memory = sparse_tool_amount(key == 'm' ? value : DEFAULT_MAX_MEMORY,
+                                                   memory_usage, UINT64_MAX, state);
         return 0;
     case 'n':
-        arguments->nodes = (int)parse_amount(value, "--nodes takes a number from 1 to 65536",
-                                             SPARSE_GRAPH_MAX_NODES, state);
+        arguments->nodes = (int)sparse_tool_amount(value, "--nodes takes a number from 1 to 65536",
+                                                   SPARSE_GRAPH_MAX_NODES, state);
         return 0;
     case 'o':
-        arguments->overlay = parse_overlay(value, state);
+        arguments->overlay = sparse_tool_overlay(value, state);
         return 0;
     case 'e':
         arguments->edges = value;

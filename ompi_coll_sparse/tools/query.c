@@ -1,0 +1,89 @@
+#include "tools/query.h"
+
+#include <err.h>
+#include <stdlib.h>
+
+void sparse_query_free(struct sparse_query *query)
+{
+    sparse_layout_free(&query->layout);
+    if (query->rules != query->built_in)
+        sparse_rules_free(query->rules);
+    sparse_rules_free(query->built_in);
+    sparse_rules_free(query->forced);
+    free(query->starts);
+}
+
+void sparse_query_resize(struct sparse_query *query, size_t bytes)
+{
+    enum sparse_collective collective = query->situation.collective;
+    size_t ranks = query->layout.ranks, elements = bytes / query->unit;
+    query->bytes = bytes;
+    if (!sparse_has_trait(collective, SPARSE_VARIES))
+        return;
+    query->starts = sparse_tool_resize(query->starts, ranks + 1, sizeof *query->starts);
+    for (size_t i = 0; i <= ranks; i++)
+        query->starts[i] =
+            collective == SPARSE_REDUCE_SCATTER
+                ? (elements / ranks * i + sparse_min(i, elements % ranks)) * query->unit
+                : i * bytes;
+}
+
+const char *sparse_query_trivial(const struct sparse_query *query)
+{
+    if (query->layout.ranks == 1)
+        return "a communicator of one rank is left to coll/self";
+    if (!query->bytes && !sparse_has_trait(query->situation.collective, SPARSE_UNSIZED))
+        return "a call of 0 bytes returns at once";
+    return NULL;
+}
+
+struct sparse_decision sparse_query_decide(const struct sparse_query *query, int node_size)
+{
+    const struct sparse_rules *lists[] = {query->forced, query->rules, NULL};
+    struct sparse_situation situation = query->situation;
+    situation.node_size = node_size;
+    return sparse_decide(lists, query->built_in, &situation);
+}
+
+static struct sparse_problem problem_of(const struct sparse_query *query,
+                                        const struct sparse_decision *decision, int rank)
+{
+    enum sparse_collective collective = query->situation.collective;
+    const struct sparse_layout *layout =
+        sparse_decision_is_flat(decision) ? &query->flat : &query->layout;
+    struct sparse_problem problem = {.collective = collective,
+                                     .layout = layout,
+                                     .overlay = query->situation.overlay,
+                                     .position = sparse_layout_position(layout, rank),
+                                     .root = sparse_layout_position(layout, query->root),
+                                     .bytes = query->bytes,
+                                     .unit = query->unit,
+                                     .commutative = query->situation.commutative,
+                                     .max_scratch = query->max_scratch};
+    if (collective == SPARSE_REDUCE_SCATTER_BLOCK)
+        problem.bytes /= layout->ranks;
+    if (sparse_has_blocks(collective, SPARSE_INPUT, rank == query->root, false))
+        problem.input_starts = query->starts;
+    if (sparse_has_blocks(collective, SPARSE_OUTPUT, rank == query->root, false))
+        problem.output_starts = query->starts;
+    sparse_problem_adopt(&problem, decision);
+    enum sparse_algorithm in_node = problem.choice[SPARSE_INTRA_NODE].algorithm;
+    problem.shared_memory = in_node != SPARSE_P2P && in_node != SPARSE_DELEGATE;
+    return problem;
+}
+
+void sparse_query_plan(const struct sparse_query *query, int rank, struct sparse_plan *plan)
+{
+    int node_size = sparse_node_size(&query->layout, sparse_node_of_rank(&query->layout, rank));
+    struct sparse_decision decision = sparse_query_decide(query, node_size);
+    struct sparse_problem problem = problem_of(query, &decision, rank);
+    if (!sparse_plan_start(plan, &problem))
+        errx(EXIT_FAILURE, "cannot plan rank %d: %s", rank, plan->failure);
+}
+
+bool sparse_query_reads_headers(const struct sparse_query *query)
+{
+    enum sparse_collective collective = query->situation.collective;
+    return collective == SPARSE_ALLTOALL ||
+           (collective != SPARSE_BARRIER && sparse_has_trait(collective, SPARSE_UNSIZED));
+}

@@ -1,0 +1,223 @@
+/* The command line that explain and simulate share. */
+#include "rules/reader.h"
+#include "tools/query.h"
+
+#include <stdlib.h>
+
+enum { MAX_RANKS = 1 << 24, MAX_SCRATCH = 64 << 20, LEAST_SCRATCH = 1 << 10 };
+/* Times MAX_RANKS, this fits the offsets of steps. */
+#define MAX_BYTES (UINT64_C(16) << 30)
+
+enum { ROUND_ROBIN = 256, ROOT, REPRODUCIBLE, NON_COMMUTATIVE, NONBLOCKING, SCRATCH, WITHOUT };
+
+static const struct argp_option options[] = {
+    {"layout", 'l', "LAYOUT", 0, "ranks on each node: 16x4 (16 nodes of 4), 3,1,4,2 or 8x4,2", 0},
+    {"round-robin", ROUND_ROBIN, NULL, 0, "deal the ranks to the nodes, as --map-by node does", 0},
+    {"rules", 'r', "FILE", 0, "a rules file (default: the built-in rules)", 0},
+    {"force", 'f', "LEVEL=CHOICE", 0, "as the parameter coll_sparse_COLLECTIVE_LEVEL", 0},
+    {"overlay", 'o', "NAME", 0, "circulant (the default), ring_tree or mesh", 0},
+    {"root", ROOT, "RANK", 0, "the root (default: 0)", 0},
+    {"reproducible", REPRODUCIBLE, NULL, 0, "as coll_sparse_reproducible", 0},
+    {"non-commutative", NON_COMMUTATIVE, NULL, 0, "reduce with an op that does not commute", 0},
+    {"nonblocking", NONBLOCKING, NULL, 0, "the non-blocking form of the collective", 0},
+    {"max-scratch", SCRATCH, "SIZE", 0, "as coll_sparse_max_scratch (default: 64m)", 0},
+    {"without", WITHOUT, "NAME", 0, "a component that is absent, or lacks this collective", 0},
+    {0},
+};
+
+/* Reads digits and moves past them. -1 if there are none, or too many. */
+static long read_number(const char **text)
+{
+    char *end;
+    long number = strtol(*text, &end, 10);
+    bool valid = **text >= '0' && **text <= '9' && number <= MAX_RANKS;
+    *text = end;
+    return valid ? number : -1;
+}
+
+/* Returns the ranks on each node. */
+static int *parse_layout(const char *layout, int *nodes, int *ranks, const struct argp_state *state)
+{
+    int *sizes = NULL;
+    const char *text = layout;
+    do {
+        long count = 1, size = read_number(&text);
+        if (*text == 'x') {
+            text++;
+            count = size;
+            size = read_number(&text);
+        }
+        if (count < 1 || size < 1 || (*text && *text != ',') || *ranks + count * size > MAX_RANKS)
+            argp_error(
+                state, "--layout takes the form 16x4 or 3,1,2, with 1 to %d ranks, not %s",
+                MAX_RANKS,
+                sparse_quote((struct sparse_word){.text = layout, .length = strlen(layout)}).text);
+        sizes = sparse_tool_resize(sizes, *nodes + count, sizeof *sizes);
+        for (*ranks += count * size; count > 0; count--)
+            sizes[(*nodes)++] = size;
+    } while (*text++);
+    return sizes;
+}
+
+static void build_layout(struct sparse_query *query, const struct argp_state *state)
+{
+    int nodes = 0, ranks = 0, *left = parse_layout(query->layout_text, &nodes, &ranks, state);
+    uint32_t *ids = sparse_tool_zeroed(ranks, sizeof *ids);
+    for (int rank = 0, node = 0; rank < ranks; node = (node + 1) % nodes) {
+        int taken = query->round_robin ? left[node] > 0 : left[node];
+        for (left[node] -= taken; taken > 0; taken--)
+            ids[rank++] = node;
+    }
+    if (!sparse_layout_build(&query->layout, ids, ranks, nodes))
+        sparse_tool_allocated(NULL);
+    query->flat = sparse_layout_flat(ranks);
+    free(ids);
+    free(left);
+}
+
+int sparse_query_rank(const struct sparse_query *query, const char *option, const char *text,
+                      const struct argp_state *state)
+{
+    long rank = read_number(&text);
+    if (rank < 0 || *text || rank >= query->layout.ranks)
+        argp_error(state, "%s takes a rank from 0 to %d", option, query->layout.ranks - 1);
+    return rank;
+}
+
+static void load_rules(struct sparse_query *query)
+{
+    struct sparse_error error;
+    int remarks = 0;
+    query->rules = query->built_in = sparse_tool_built_in_rules();
+    if (query->file.path)
+        query->rules = sparse_tool_read_rules(&query->file, stderr, &remarks);
+    query->forced = sparse_tool_allocated(sparse_rules_new(query->file.components));
+    for (int level = 0; level < SPARSE_LEVELS; level++)
+        if (query->forced_text[level] &&
+            !sparse_rules_add_parameter(query->forced, query->situation.collective, level,
+                                        query->forced_text[level], &error))
+            sparse_tool_fail(&error);
+}
+
+static bool is_available(void *context, const char *component, enum sparse_level level)
+{
+    const struct sparse_query *query = context;
+    struct sparse_word name = {.text = component, .length = strlen(component)};
+    (void)level;
+    return sparse_vocabulary_find(&query->absent, name) < 0;
+}
+
+static void describe_call(struct sparse_query *query)
+{
+    struct sparse_situation *situation = &query->situation;
+    bool reduces = sparse_has_trait(situation->collective, SPARSE_REDUCES);
+    size_t blocks = situation->collective == SPARSE_REDUCE_SCATTER_BLOCK ? query->layout.ranks : 1;
+    size_t block =
+        situation->collective == SPARSE_BARRIER ? 0 : sparse_divide_up(query->bytes, blocks);
+    for (query->unit = reduces ? sizeof(double) : 1; block % query->unit;)
+        query->unit /= 2;
+    sparse_query_resize(query, block * blocks);
+    situation->bytes = sparse_has_trait(situation->collective, SPARSE_UNSIZED) ? 0 : query->bytes;
+    situation->layout = &query->layout;
+    situation->commutative = situation->commutative || !reduces;
+    situation->available = is_available;
+    situation->context = query;
+}
+
+static void parse_force(struct sparse_query *query, char *text, const struct argp_state *state)
+{
+    struct sparse_vocabulary levels = {.kind = "level"};
+    SPARSE_VOCABULARY_ADD_ARRAY(&levels, sparse_level_names);
+    const char *level = strsep(&text, "=");
+    if (!text)
+        argp_error(state, "--force takes LEVEL=CHOICE, such as inter_node=ring");
+    query->forced_text[sparse_tool_choose(&levels, level, state)] = text;
+}
+
+static void parse_operand(struct sparse_query *query, char *text, const struct argp_state *state)
+{
+    if (state->arg_num == 0)
+        query->situation.collective = sparse_tool_collective(text, state);
+    else if (state->arg_num > 1)
+        argp_error(state, "takes one collective and one size");
+    else if (strcmp(text, "0") != 0)
+        query->bytes =
+            sparse_tool_amount(text, "needs a size up to 16g, such as 64k", MAX_BYTES, state);
+}
+
+static void finish(struct sparse_query *query, const char *root, const struct argp_state *state)
+{
+    if (!query->layout_text)
+        argp_error(state, "needs --layout");
+    if (state->arg_num < (query->situation.collective == SPARSE_BARRIER ? 1U : 2U))
+        argp_error(state, "needs a collective and a size, such as: allreduce 64k");
+    if (query->max_scratch < LEAST_SCRATCH)
+        argp_error(state, "--max-scratch takes 1k or more");
+    build_layout(query, state);
+    query->root = root ? sparse_query_rank(query, "--root", root, state) : 0;
+    if (!sparse_has_trait(query->situation.collective, SPARSE_ROOTED))
+        query->root = 0;
+    load_rules(query);
+    describe_call(query);
+}
+
+static error_t parse_argument(int key, char *value, struct argp_state *state)
+{
+    struct sparse_query *query = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        *query = (struct sparse_query){.situation = {.blocking = true, .commutative = true},
+                                       .max_scratch = MAX_SCRATCH};
+        state->child_inputs[0] = &query->file;
+        break;
+    case 'l':
+        query->layout_text = value;
+        break;
+    case ROUND_ROBIN:
+        query->round_robin = true;
+        break;
+    case 'r':
+        query->file.path = value;
+        break;
+    case 'f':
+        parse_force(query, value, state);
+        break;
+    case 'o':
+        query->situation.overlay = sparse_tool_overlay(value, state);
+        break;
+    case ROOT: /* can be judged only once the layout is known */
+        state->hook = value;
+        break;
+    case REPRODUCIBLE:
+        query->situation.reproducible = true;
+        break;
+    case NON_COMMUTATIVE:
+        query->situation.commutative = false;
+        break;
+    case NONBLOCKING:
+        query->situation.blocking = false;
+        break;
+    case SCRATCH:
+        query->max_scratch =
+            sparse_tool_amount(value, "--max-scratch takes a size such as 64m", SIZE_MAX, state);
+        break;
+    case WITHOUT:
+        sparse_vocabulary_add(&query->absent, value);
+        break;
+    case ARGP_KEY_ARG:
+        parse_operand(query, value, state);
+        break;
+    case ARGP_KEY_END:
+        finish(query, state->hook, state);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp parser = {.options = options,
+                                   .parser = parse_argument,
+                                   .args_doc = "COLLECTIVE [BYTES]",
+                                   .children = sparse_component_parsers};
+const struct argp_child sparse_query_parsers[] = {{.argp = &parser}, {0}};
