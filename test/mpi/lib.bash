@@ -41,7 +41,7 @@ check() {
 
 explain() {
     echo "--- $1: failed at: $2"
-    [[ ! -f command ]] || cat command
+    [[ ! -f command ]] || echo "$(<command)"
     [[ ! -f output ]] || grep -av '^coll:sparse: [a-z_]* ranks=' output | head -n 24
     exit 1
 } >&2
@@ -80,7 +80,8 @@ launch() {
         case $1 in
         --) break ;;
         round_robin) command+=(--map-by node) ;;
-        -x | --mca) command+=("$1" "$2") && shift ;;
+        -x | --map-by) command+=("${@:1:2}") && shift ;;
+        --mca) command+=("${@:1:3}") && shift 2 ;;
         [a-z]*=*) command+=(-x "OMPI_MCA_coll_sparse_$1") ;;
         *) command+=("$1") ;;
         esac
@@ -93,7 +94,7 @@ launch() {
     [[ -z $preload ]] || command+=(env "LD_PRELOAD=$preload")
     [[ -z ${SPARSE_PRELOAD-} ]] || command+=("${sanitizer_options[@]}")
     command+=("$programs/$2" "${@:3}")
-    echo "${command[*]@Q}" >command
+    printf '%q ' "${command[@]}" >command
     "${command[@]}" </dev/null >output 2>&1
 }
 sanitizer_options=(
@@ -138,3 +139,34 @@ ruled() {
     rules "$1" 'include default'
     "${@:2}"
 }
+
+# `passes PROGRAM SCENARIOS LAYOUT [SETTING...]`, with the scenarios in one word.
+passes() {
+    local scenarios scenario
+    read -rd '' -a scenarios <<<"$2" || true
+    "${runner:-job}" "${@:3}" -- "$1" "${scenarios[@]}"
+    for scenario in "${scenarios[@]}"; do has "^passed $scenario$"; done
+}
+
+# `random LAYOUT [SETTING...]` also reads `iterations`, `bytes` and `options`. Each test has its
+# own seed; SPARSE_TEST_SEED changes them all.
+random() {
+    local seed words count=${iterations:-200}
+    read -r seed _ < <(cksum <<<"$name ${SPARSE_TEST_SEED-}")
+    read -ra words <<<"${options-}"
+    [[ ${SPARSE_TEST_LEVEL-} != full ]] || count=$((4 * count))
+    "${runner:-job}" "$@" -- random --seed "$seed" --iterations "$count" \
+        --max-bytes "${bytes:-400000}" "${words[@]}"
+    has '^passed'
+}
+
+# `with NAME=VALUE COMMAND...` sets one of the variables that the functions above read.
+with() {
+    local -x "$1"
+    "${@:2}"
+}
+
+needs_memory() { (($(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo) >= $1)) || skip; }
+
+# shellcheck disable=SC2034 # for the scripts
+to_tuned=$'* intra_node * * tuned\n* inter_node * * tuned'

@@ -3,27 +3,13 @@
 # shellcheck source=test/mpi/lib.bash
 . "${0%/*}/lib.bash"
 
-iterations=250
-[[ ${SPARSE_TEST_LEVEL-} != full ]] || iterations=2000
-
-# `random LAYOUT [SETTING...]` also reads `bytes` and `only` (collectives, joined by commas).
-# Each test has its own seed; SPARSE_TEST_SEED changes them all.
-random() {
-    local seed collective options=()
-    read -r seed _ < <(cksum <<<"$name ${SPARSE_TEST_SEED-}")
-    for collective in ${only:+${only//,/ }}; do options+=(--collective "$collective"); done
-    job "$@" -- random --seed "$seed" --iterations "$iterations" --max-bytes "${bytes:-400000}" \
-        "${options[@]}"
-    has '^passed'
-}
-
-large() { bytes=6000000 iterations=$((iterations / 2)) random "$@"; }
+large() { bytes=6000000 iterations=120 random "$@"; }
 tiny() { bytes=20000 random "$@"; }
 
 # `forced COLLECTIVES LEVEL CHOICE COMMAND...`: the report must show the choice for each of them.
 forced() {
     local collective
-    only=$1 ruled "$1 $2 * * $3" "${@:4}"
+    options="--collective ${1//,/ --collective }" ruled "$1 $2 * * $3" "${@:4}"
     for collective in ${1//,/ }; do has "^call $collective ([a-z0-9/-]*/)?${3%% *}[/ ]" report; done
     [[ $2 != intra_node ]] || has "^transport.* ${3%% *}=[1-9]" report
 }

@@ -46,9 +46,12 @@ static uint64_t dice_for(const struct call *call, const struct side *side)
     return mix(call->spec.seed, 2 * call->rank + (side == &call->output));
 }
 
-static struct shape draw_shape(const struct spec *spec, uint64_t *dice, bool may_be_empty)
+static struct shape draw_shape(const struct call *call, uint64_t *dice, bool may_be_empty)
 {
+    const struct spec *spec = &call->spec;
     enum layout layout = spec->layout;
+    if (layout == LAYOUT_ALTERNATING)
+        layout = (spec->seed + call->rank) % 2 ? LAYOUT_VECTOR : LAYOUT_PLAIN;
     if (layout == LAYOUT_ANY)
         layout = one_in(dice, 4) ? LAYOUT_PLAIN : (enum layout)roll(dice, LAYOUT_ANY);
     if (spec_has(spec, SPARSE_REDUCES) && predefined_op(spec->op) != MPI_OP_NULL)
@@ -75,7 +78,7 @@ static void add_blocks(struct call *call, struct side *side, const int *from, co
             units_between(spec, spec_has(spec, SPARSE_REDUCES) ? ANYONE : block->from, block->to);
         bool alone = side->blocks == side->shapes && !spec_has(spec, SPARSE_REDUCES);
         if (i < side->shapes)
-            side->shape[i] = draw_shape(spec, &dice, alone ? amount == 0 : spec->count == 0);
+            side->shape[i] = draw_shape(call, &dice, alone ? amount == 0 : spec->count == 0);
         block->shape = &side->shape[i % side->shapes];
         block->count = block->shape->units ? amount / block->shape->units : 1;
     }
@@ -84,8 +87,7 @@ static void add_blocks(struct call *call, struct side *side, const int *from, co
 static void add_reduction(struct call *call, const int *me, const int *anyone)
 {
     enum sparse_collective collective = call->spec.collective;
-    bool scatters =
-        collective == SPARSE_REDUCE_SCATTER || collective == SPARSE_REDUCE_SCATTER_BLOCK;
+    bool scatters = spec_reduces_and_scatters(&call->spec);
     add_blocks(call, &call->input, me, scatters ? NULL : anyone);
     if (collective == SPARSE_REDUCE && call->rank != call->spec.root)
         return;

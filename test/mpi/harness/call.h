@@ -26,7 +26,7 @@ struct spec {
     bool in_place;
     bool bottom;      /* buffers are MPI_BOTTOM, and datatypes hold their addresses */
     bool empty_types; /* some ranks say "nothing" as one element of an empty type */
-    bool free_early;  /* datatypes and op are freed as soon as a request exists */
+    bool free_early;  /* datatypes and op are freed once there is a request: call it only once */
     uint64_t seed;    /* for counts, layouts and data */
 };
 
@@ -65,6 +65,19 @@ struct call {
 static inline bool spec_has(const struct spec *spec, enum sparse_trait trait)
 {
     return sparse_has_trait(spec->collective, trait);
+}
+
+static inline bool spec_reduces_and_scatters(const struct spec *spec)
+{
+    return spec->collective == SPARSE_REDUCE_SCATTER ||
+           spec->collective == SPARSE_REDUCE_SCATTER_BLOCK;
+}
+
+/* Whether no buffer has a block for each rank. */
+static inline bool spec_is_one_block(const struct spec *spec)
+{
+    return spec->collective == SPARSE_BCAST ||
+           (spec_has(spec, SPARSE_REDUCES) && !spec_reduces_and_scatters(spec));
 }
 
 enum sparse_collective collective_named(const char *name);

@@ -31,14 +31,6 @@ static int draw_count(uint64_t *dice, long max_bytes, long group_bytes)
     return (int)((bytes - roll(dice, (int)(bytes + 1) / 2)) / group_bytes) + 1;
 }
 
-static long block_limit(const struct spec *spec, const struct limits *limits, int ranks)
-{
-    bool one_block = spec->collective == SPARSE_BCAST ||
-                     (spec_has(spec, SPARSE_REDUCES) && spec->collective != SPARSE_REDUCE_SCATTER &&
-                      spec->collective != SPARSE_REDUCE_SCATTER_BLOCK);
-    return limits->max_bytes / (one_block ? 1 : ranks) + 1;
-}
-
 static void draw_op(uint64_t *dice, struct spec *spec, bool plain)
 {
     do
@@ -58,6 +50,7 @@ static void draw_oddities(uint64_t *dice, struct spec *spec, long max_bytes)
     spec->placing = (enum placing)roll(dice, PLACINGS);
     spec->in_place = one_in(dice, 3);
     spec->bottom = one_in(dice, 12);
+    spec->free_early = one_in(dice, 8);
 }
 
 static struct spec draw_spec(uint64_t *dice, const struct limits *limits, int ranks)
@@ -68,7 +61,7 @@ static struct spec draw_spec(uint64_t *dice, const struct limits *limits, int ra
     spec.root = roll(dice, ranks);
     spec.counts = (enum counts)roll(dice, COUNT_PATTERNS);
     spec.unit = (enum unit)roll(dice, UNIT_2INT);
-    long max_bytes = block_limit(&spec, limits, ranks);
+    long max_bytes = limits->max_bytes / (spec_is_one_block(&spec) ? 1 : ranks) + 1;
     if (!limits->plain)
         draw_oddities(dice, &spec, max_bytes);
     draw_op(dice, &spec, limits->plain);
@@ -111,6 +104,8 @@ void batch_draw(struct batch *batch, uint64_t seed, const struct limits *limits,
         small &= (long)spec->count * spec->group * unit_bytes(spec->unit) <= SMALL_BYTES;
     }
     batch->repeats = small && one_in(&dice, 12) ? MANY_REPEATS : 1 + one_in(&dice, 3);
+    for (int i = 0; i < batch->calls && batch->repeats > 1; i++)
+        batch->spec[i].free_early &= batch->spec[i].form == PERSISTENT;
 }
 
 const char *batch_text(const struct batch *batch)

@@ -5,9 +5,9 @@
 
 enum { FAR_OFFSET = 4096 };
 
-const char *const layout_names[LAYOUTS] = {"plain",   "contiguous", "vector",     "resized",
-                                           "shifted", "negative",   "straddling", "reversed",
-                                           "any",     "descending"};
+const char *const layout_names[LAYOUTS] = {"plain",   "contiguous",  "vector",     "resized",
+                                           "shifted", "negative",    "straddling", "reversed",
+                                           "any",     "alternating", "descending"};
 
 struct shape shape_of(enum unit unit, enum layout layout, int count)
 {

@@ -12,9 +12,10 @@ enum layout {
     LAYOUT_SHIFTED,  /* dense, from offset 4096 */
     LAYOUT_NEGATIVE, /* dense, from offset -4096 */
     LAYOUT_STRADDLING,
-    LAYOUT_REVERSED,   /* dense, but the last unit first */
-    LAYOUT_ANY,        /* one of the above, drawn by each rank for each buffer */
-    LAYOUT_DESCENDING, /* a negative extent */
+    LAYOUT_REVERSED,    /* dense, but the last unit first */
+    LAYOUT_ANY,         /* one of the above, drawn by each rank for each buffer */
+    LAYOUT_ALTERNATING, /* plain on every other rank, and a vector on the rest */
+    LAYOUT_DESCENDING,  /* a negative extent */
     LAYOUTS
 };
 extern const char *const layout_names[LAYOUTS];

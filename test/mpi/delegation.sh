@@ -1,0 +1,93 @@
+#!/usr/bin/env bash
+# Handing a level to another component: seen from that component, and right with the stock ones.
+# shellcheck source=test/mpi/lib.bash
+. "${0%/*}/lib.bash"
+
+witness() {
+    export OMPI_MCA_opal_mca_base_component_path+=":$programs/.libs"
+    "$@"
+}
+
+never_chosen_by_itself() {
+    job 2,1 -- calls every
+    lacks '^witness'
+}
+
+# `whole_calls LEVEL LAYOUT RANKS`: the witness gets each call as the user made it.
+whole_calls() {
+    local collective
+    rules "* $1 * * witness" 'include default'
+    launch "$2" -- calls every
+    has '^passed'
+    for collective in $(collectives); do counts 1 "^witness: $collective ranks=$3 "; done
+}
+
+# `parts LEVEL CHOICE SIZES...` on nodes of 4, 1 and 2: the witness sees groups of those sizes only.
+parts() {
+    local collective size
+    rules "* $1 * * witness" "$2" 'include default'
+    job 4,1,2 -- calls every
+    for collective in $(collectives); do
+        for size in "${@:3}"; do has "^witness: [a-z_]+ ranks=$size for $collective$"; done
+        has "^call $collective hierarchical/.*witness" report
+    done
+    lacks "^witness: [a-z_]+ ranks=[^$(printf %s "${@:3}")]"
+}
+
+# Sub-communicators cannot be made without waiting, and the witness has no such forms.
+only_blocking_calls() {
+    rules '* global * 8 witness' '* intra_node * * witness' '* inter_node * * witness' \
+        'include default'
+    job 2,2 -- calls nonblocking every persistent every
+    lacks '^witness|warning'
+}
+
+# Delegation would change the order of the operands.
+not_when_order_matters() {
+    rules '* intra_node * * witness' 'include default'
+    job 2x2 "$@" -- calls bytes=64 matrices allreduce reduce scan
+    lacks '^witness'
+    has '^coll:sparse: warning: site.rules:1'
+}
+
+absent_on_one_node() {
+    rules '* inter_node * * tuned' 'include default'
+    # shellcheck disable=SC2016 # for the ranks' shell
+    OMPI_MCA_coll=^han prologue='[[ $node != node1 ]] || export OMPI_MCA_coll=^han,tuned' \
+        job 2,1,2 priority=45 -- calls every
+    has '^coll:sparse: warning: site.rules:1'
+    lacks tuned report
+}
+
+# `stock COMPONENT LEVEL`. A whole call reaches the component with the user's own datatypes, where
+# Open MPI has faults of its own: ompi_datatype_sndrcv stops early on some types over 64 KiB, and
+# coll/libnbc and coll/han misplace data of types with gaps. So those calls are kept plain.
+stock() {
+    OMPI_MCA_coll=^sparse ompi_info --parsable | grep -c "^mca:coll:$1:version" >/dev/null || skip
+    rules "* $2 * * $1" 'include default'
+    if [[ $2 == global ]]; then
+        options=--plain runner=launch random 3,1,2 report=report
+    else
+        options="--form blocking" random 3,1,2
+    fi
+    grep -qE "^call [a-z_]+ ([a-z0-9/]*/)?$1[/ ]" report || has "warning: site.rules:1: .*$1"
+}
+
+check usual "the witness is never chosen by itself" witness never_chosen_by_itself
+check quick "global" witness whole_calls global 2,1 3
+check usual "intra_node on a single node" witness whole_calls intra_node 3 3
+check quick "intra_node" witness parts intra_node '* inter_node * * ring' 4 2
+check quick "inter_node" witness parts inter_node '* intra_node * * p2p' 3
+check usual "only blocking calls" witness only_blocking_calls
+check usual "not under reproducible" witness not_when_order_matters reproducible=1
+check usual "not for an op that does not commute" witness not_when_order_matters round_robin
+check usual "a component that one node lacks" absent_on_one_node
+
+iterations=150
+for component in tuned basic adapt sm han libnbc; do
+    for level in global intra_node inter_node; do
+        when=usual
+        [[ $component/$level != tuned/intra_node ]] || when=quick
+        check $when "$component at $level" stock $component $level
+    done
+done

@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# The kinds of fault that users have met in other collective components.
+# shellcheck source=test/mpi/lib.bash
+. "${0%/*}/lib.bash"
+
+small="empty fewer_elements_than_ranks every_root stale_caches non_commutative"
+large="equal_signatures lower_bounds negative_extent bottom in_place short_last_segment
+    large_elements freed_early"
+waiting="slow_rank barrier_waits progress_while_waiting wildcard_receive"
+set_up="many_idups first_call_beside_idup iallreduces_beside_idup hundreds_in_flight
+    communicator_freed_early"
+
+check quick "arguments on one node" passes buffers "$small attach $large $small" 3
+check usual "arguments on 2x2" passes buffers "$small attach $large" 2x2
+check full "arguments on 3,1,2, round-robin" passes buffers "$small $large" 3,1,2 round_robin
+check usual "arguments, in segments of 1k" ruled $'* inter_node * * tree segment=1k
+* intra_node * * shm segment=1k' passes buffers "in_place short_last_segment large_elements" 2,1
+for algorithm in ring halving; do
+    check usual "$algorithm with few elements, and with an op that does not commute" \
+        ruled "* inter_node * * $algorithm" \
+        passes buffers "fewer_elements_than_ranks non_commutative" 2,1,2,1 round_robin
+done
+check usual "slices with few elements" ruled "* intra_node * * shm pattern=slices" \
+    passes buffers "fewer_elements_than_ranks non_commutative" 4
+
+over_2_gib() {
+    needs_memory 13
+    limit=580 passes buffers over_2_gib "$@"
+}
+check full "over 2 GiB on 2x2" over_2_gib 2x2
+
+check quick "progress and set-up on one node" passes ordering "$waiting $set_up" 3
+check usual "progress and set-up on 2,1,2" passes ordering "$waiting $set_up" 2,1,2
+check usual "early return with cma" ruled "* intra_node * * cma" passes ordering slow_rank 3
+check usual "set-up under a delegating rule" ruled "$to_tuned" \
+    passes ordering "many_idups first_call_beside_idup" 2,2
+
+# Ranks 0 and 3 on one node, and 1 and 2 on the other.
+placed_outside_in() {
+    printf 'rank %d=node%d slot=0\n' 0 0 1 1 2 1 3 0 >ranks
+    if (($(openmpi_major) >= 5)); then
+        passes buffers "$small in_place" 2x2 --map-by rankfile:file=ranks
+    else
+        passes buffers "$small in_place" 2x2 --rankfile ./ranks
+    fi
+    has '^peers most=1 ' report
+}
+check usual "placement {0,3} {1,2}" placed_outside_in
+check usual "placement {0,2} {1,3}" passes buffers "$small in_place" 2x2 round_robin
+check usual "placement 3,1" passes buffers "$small in_place" 3,1
+
+# Only bcast is left to sparse, and the rest goes down to the modules below it.
+stacked() {
+    rules "bcast global * * hierarchical"
+    options="--plain --form blocking" bytes=30000 runner=launch random 3 report=report "$@"
+    has '^call bcast hierarchical/' report
+    has '^call allreduce previous ' report
+}
+check quick "falling back below coll/sync" stacked -x OMPI_MCA_coll_sync_barrier_before=3
+check usual "falling back below coll/monitoring" with OMPI_MCA_pml=ob1,monitoring \
+    stacked -x OMPI_MCA_pml_monitoring_enable=1
+
+check quick "truncation reaches the error handler" ruled "* intra_node * * p2p" \
+    passes endings truncation 2
+check usual "truncation between nodes" passes endings truncation 1,1
+
+# Open MPI's own shared memory would be left behind too, so it is off.
+leaves_nothing() {
+    local status=0 before
+    before=$(ls -A /dev/shm)
+    OMPI_MCA_btl=self,tcp limit=20 launch 3 -- endings "$1" || status=$?
+    ((status != 124 && status != 137 || status == 137 && ${2-0})) || complain "the job hung"
+    has '^passed attaching'
+    lacks "^passed $1"
+    for file in $(comm -13 <(echo "$before") <(ls -A /dev/shm)); do
+        [[ $file == vader_segment.* || $file == sm_segment.* ]] || complain "/dev/shm/$file is left"
+    done
+}
+check usual "nothing is left after MPI_Abort" leaves_nothing aborted
+check usual "nothing is left after SIGKILL" leaves_nothing killed 1
+check usual "nothing is left after Ctrl-C" leaves_nothing interrupted

@@ -1,0 +1,100 @@
+/* Preloaded into a rank, makes one thing fail that the variable FAULT names. The first time that
+ * it does, it makes the file `struck`, so that a test can tell that it tested something. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+static bool is_wanted(const char *fault)
+{
+    const char *wanted = getenv("FAULT");
+    return wanted && strcmp(wanted, fault) == 0;
+}
+
+static bool strike(int error)
+{
+    close(open("struck", O_WRONLY | O_CREAT, 0600));
+    errno = error;
+    return true;
+}
+
+EXPORTED int memfd_create(const char *name, unsigned flags)
+{
+    return is_wanted("memfd") && strike(ENOSYS) ? -1 : NEXT(memfd_create)(name, flags);
+}
+
+/* The first megabyte is there, and no more. */
+EXPORTED int fallocate(int fd, int mode, off_t offset, off_t len)
+{
+    if (is_wanted("fallocate") && offset + len > 1 << 20 && strike(ENOSPC))
+        return -1;
+    return NEXT(fallocate)(fd, mode, offset, len);
+}
+
+EXPORTED ssize_t process_vm_readv(pid_t pid, const struct iovec *lvec, unsigned long liovcnt,
+                                  const struct iovec *rvec, unsigned long riovcnt,
+                                  unsigned long flags)
+{
+    if (is_wanted("cma") && strike(EPERM))
+        return -1;
+    return NEXT(process_vm_readv)(pid, lvec, liovcnt, rvec, riovcnt, flags);
+}
+
+struct pmix_process {
+    char job[256];
+    uint32_t rank;
+};
+enum { PMIX_NOT_FOUND = -46 };
+
+static bool is_own(const struct pmix_process *process)
+{
+    const char *rank = getenv("PMIX_RANK");
+    return !process || !rank || process->rank == strtoul(rank, NULL, 10);
+}
+
+EXPORTED int PMIx_Get(const struct pmix_process *process, const char *key, const void *info,
+                      size_t infos, void **value)
+{
+    bool names_node = key && (strcmp(key, "pmix.hname") == 0 || strcmp(key, "pmix.nodeid") == 0);
+    if (names_node && !is_own(process) && is_wanted("node_map") && strike(0))
+        return PMIX_NOT_FOUND;
+    /* Open MPI 4.1 loads PMIx privately, where RTLD_NEXT does not look. */
+    void *library = dlopen("libpmix.so.2", RTLD_LAZY | RTLD_NOLOAD);
+    return ((__typeof__(&PMIx_Get))dlsym(library, "PMIx_Get"))(process, key, info, infos, value);
+}
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+/* Of the allocations that the component itself asks for, number FAULT_AT fails. */
+static bool allocation_fails(void *caller)
+{
+    static long allocations;
+    struct dl_find_object object;
+    const char *at = getenv("FAULT_AT");
+    return at && _dl_find_object(caller, &object) == 0 &&
+           strstr(object.dlfo_link_map->l_name, "mca_coll_sparse") &&
+           ++allocations == strtol(at, NULL, 10) && strike(ENOMEM);
+}
+
+#define FAILING(function, original, parameters, arguments)                                         \
+    void *original parameters;                                                                     \
+    EXPORTED void *function parameters                                                             \
+    {                                                                                              \
+        return allocation_fails(__builtin_return_address(0)) ? NULL : original arguments;          \
+    }
+// NOLINTBEGIN(bugprone-macro-parentheses)
+FAILING(malloc, __libc_malloc, (size_t size), (size))
+FAILING(calloc, __libc_calloc, (size_t nmemb, size_t size), (nmemb, size))
+FAILING(realloc, __libc_realloc, (void *ptr, size_t size), (ptr, size))
+FAILING(aligned_alloc, __libc_memalign, (size_t alignment, size_t size), (alignment, size))
+// NOLINTEND(bugprone-macro-parentheses)
+#endif

@@ -1,0 +1,30 @@
+/* Two MPI sessions, one after the other, and no MPI_Init. */
+#include "harness/scenario.h"
+
+#include <stdio.h>
+
+int main(void)
+{
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+    for (int round = 1; round <= 2; round++) {
+        MPI_Session session;
+        MPI_Group group;
+        MPI_Comm comm;
+        MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+        MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+        MPI_Comm_create_from_group(group, "sparse", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+        MPI_Comm copy = duplicate(comm);
+        check_variants((struct spec){.count = 3}, 0, comm);
+        check_variants((struct spec){.count = 30000}, 0, copy);
+        if (rank_in(comm) == 0)
+            printf("passed session %d\n", round);
+        MPI_Comm_free(&copy);
+        MPI_Comm_free(&comm);
+        MPI_Group_free(&group);
+        MPI_Session_finalize(&session);
+    }
+    return 0;
+#else
+    fail("this Open MPI has no sessions");
+#endif
+}
