@@ -6,9 +6,8 @@ static void *copy_arrays(struct sparse_side *side, int ranks)
     if (!types)
         return NULL;
     int *counts = (int *)(types + ranks);
-    for (int rank = 0; side->types && rank < ranks; rank++)
-        types[rank] = side->counts[rank] ? side->types[rank] : NULL;
-    side->types = side->types ? types : NULL;
+    if (side->types)
+        side->types = memcpy(types, side->types, ranks * sizeof(ompi_datatype_t *));
     side->counts = memcpy(counts, side->counts, ranks * sizeof(int));
     if (side->offsets)
         side->offsets = memcpy(counts + ranks, side->offsets, ranks * sizeof(int));

@@ -20,11 +20,11 @@ extern const struct sparse_kernel_row {
 /* NULL where Open MPI's op has to do it. */
 static inline sparse_kernel *sparse_kernel_for(const ompi_op_t *op, const ompi_datatype_t *type)
 {
+    int id = sparse_basic_type(type);
     if (!(op->o_flags & OMPI_OP_FLAGS_INTRINSIC) || !ompi_datatype_is_predefined(type) ||
-        type->super.id >= OPAL_DATATYPE_MAX_PREDEFINED ||
-        sparse_kernels[type->super.id].size != type->super.size)
+        id >= OPAL_DATATYPE_MAX_PREDEFINED || sparse_kernels[id].size != type->super.size)
         return NULL;
-    return sparse_kernels[type->super.id].kernels[op->o_f_to_c_index];
+    return sparse_kernels[id].kernels[op->o_f_to_c_index];
 }
 
 #endif

@@ -13,6 +13,7 @@
 /* Tuning constant: one call in this many sends synchronously, which bounds how far a rank can run
  * ahead of a slow one. */
 enum { SPARSE_CALLS_PER_HANDSHAKE = 256 };
+enum { SPARSE_CALLS_PER_PROGRESS = 16 }; /* a tuning constant too */
 
 struct sparse_lane {
     struct sparse_cache cache;
@@ -117,6 +118,12 @@ SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entr
     run->synchronous = ++lane->calls % SPARSE_CALLS_PER_HANDSHAKE == 0;
     sparse_run_begin(run, &entry->plan);
     return OMPI_SUCCESS;
+}
+
+/* A rank that never has to wait must still progress what others expect of it now and then. */
+static inline bool sparse_lane_owes_progress(const struct sparse_lane *lane)
+{
+    return lane->calls % SPARSE_CALLS_PER_PROGRESS == 0;
 }
 
 /* Others may be waiting for this rank, so the user must hear of it even if errors return. Returns

@@ -39,8 +39,12 @@ static int make_level(struct sparse_levels *levels, ompi_communicator_t *parent,
     bool inside = level == SPARSE_INTRA_NODE;
     int size = inside ? map->node_size : map->position == start ? layout->nodes : 0;
     levels->made[level] = true;
-    if (size < 2)
-        return OMPI_SUCCESS;
+    /* Our search for a context id holds up every other, so it must not have to wait for a rank that
+     * is itself waiting for one. */
+    uint8_t here = 0;
+    int status = sparse_errand(layout, parent, &here, sizeof here, sparse_bitwise_and());
+    if (size < 2 || status != OMPI_SUCCESS)
+        return status;
     int *ranks = malloc(size * sizeof *ranks);
     if (!ranks)
         return OMPI_ERR_OUT_OF_RESOURCE;
@@ -48,7 +52,7 @@ static int make_level(struct sparse_levels *levels, ompi_communicator_t *parent,
         ranks[member] =
             sparse_layout_rank(layout, inside ? start + member : sparse_node_start(layout, member));
     ompi_group_t *group;
-    int status = ompi_group_incl(parent->c_local_group, size, ranks, &group);
+    status = ompi_group_incl(parent->c_local_group, size, ranks, &group);
     free(ranks);
     if (status != OMPI_SUCCESS)
         return status;

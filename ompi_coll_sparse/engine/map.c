@@ -14,18 +14,20 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     uint32_t *nodes; /* by process; counted from 1, and 0 while unknown */
     uint32_t node_count;
-    opal_hash_table_t *names, *places, *maps;
+    opal_hash_table_t *names, *maps;
+    struct sparse_place *neighbours; /* the processes of this node; `member` is the process */
+    int neighbour_count;
 } job;
 
 static bool open_job(void)
 {
-    opal_hash_table_t **tables[] = {&job.names, &job.places, &job.maps};
-    for (int i = 0; i < 3; i++)
+    opal_hash_table_t **tables[] = {&job.names, &job.maps};
+    for (int i = 0; i < 2; i++)
         if (!*tables[i] && (*tables[i] = OBJ_NEW(opal_hash_table_t)))
             opal_hash_table_init(*tables[i], 32);
     if (!job.nodes)
         job.nodes = calloc(sparse_job_size(), sizeof *job.nodes);
-    return job.nodes && job.names && job.places && job.maps;
+    return job.nodes && job.names && job.maps;
 }
 
 static uint32_t node_named(const void *name, size_t bytes)
@@ -75,35 +77,26 @@ static bool lay_out(struct sparse_map *map)
     return built;
 }
 
-static const struct sparse_place *place_of(opal_process_name_t process)
+static int by_process(const void *a, const void *b)
 {
-    void *known;
-    if (opal_hash_table_get_value_ptr(job.places, &process, sizeof process, &known) == OPAL_SUCCESS)
-        return known;
-    struct sparse_place *place = malloc(sizeof *place);
-    if (place) {
-        char *locality = sparse_launcher_text(process, SPARSE_KEY(LOCALITY_STRING));
-        *place = sparse_place_of(locality);
-        free(locality);
-        opal_hash_table_set_value_ptr(job.places, &process, sizeof process, place);
-    }
-    return place;
+    return ((const struct sparse_place *)a)->member - ((const struct sparse_place *)b)->member;
 }
 
 static bool find_places(struct sparse_map *map)
 {
-    if (map->node_size <= 2)
+    if (map->node_size <= 2 || !job.neighbours)
         return true;
-    map->places = malloc(map->node_size * sizeof *map->places);
+    map->places = calloc(map->node_size, sizeof *map->places);
     if (!map->places)
         return false;
     for (int member = 0; member < map->node_size; member++) {
         int rank =
             sparse_layout_rank(&map->layout, sparse_node_start(&map->layout, map->node) + member);
-        const struct sparse_place *place = place_of(ompi_group_get_proc_name(map->group, rank));
-        if (!place)
-            return false;
-        map->places[member] = *place;
+        struct sparse_place key = {.member = (int)ompi_group_get_proc_name(map->group, rank).vpid};
+        const struct sparse_place *place =
+            bsearch(&key, job.neighbours, job.neighbour_count, sizeof key, by_process);
+        if (place)
+            map->places[member] = *place;
     }
     sparse_places_sort(map->places, map->node_size);
     return true;
@@ -175,7 +168,7 @@ static uint32_t first_local_rank(ompi_group_t *group)
     return rank;
 }
 
-int sparse_maps_survey(ompi_communicator_t *world)
+static int survey_nodes(ompi_communicator_t *world)
 {
     ompi_group_t *group = world->c_local_group;
     int ranks = ompi_group_size(group);
@@ -195,15 +188,48 @@ int sparse_maps_survey(ompi_communicator_t *world)
     return status;
 }
 
+static struct sparse_place own_place(void)
+{
+    struct sparse_place place = {0};
+    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
+    hwloc_topology_t topology = sparse_topology();
+    if (cpus && topology && hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD) == 0)
+        place = sparse_place_of(topology, cpus);
+    hwloc_bitmap_free(cpus);
+    place.member = (int)OMPI_PROC_MY_NAME->vpid;
+    return place;
+}
+
+/* Each rank tells the others: launchers do not give all ranks the same account of the bindings. */
+static int survey_places(ompi_communicator_t *world, struct sparse_map *map)
+{
+    int bounds[2];
+    struct sparse_layout node = sparse_layout_of_node(&map->layout, map->node, bounds);
+    if (node.ranks <= 2)
+        return OMPI_SUCCESS;
+    job.neighbours = calloc(node.ranks, sizeof *job.neighbours);
+    if (!job.neighbours)
+        return OMPI_ERR_OUT_OF_RESOURCE;
+    job.neighbour_count = node.ranks;
+    job.neighbours[map->position - sparse_node_start(&map->layout, map->node)] = own_place();
+    int status = sparse_errand(&node, world, job.neighbours, sizeof *job.neighbours, NULL);
+    return status != OMPI_SUCCESS || find_places(map) ? status : OMPI_ERR_OUT_OF_RESOURCE;
+}
+
+int sparse_maps_survey(ompi_communicator_t *world, struct sparse_map **map)
+{
+    int status = survey_nodes(world);
+    if (status != OMPI_SUCCESS)
+        return status;
+    *map = sparse_map_acquire(world->c_local_group);
+    return *map ? survey_places(world, *map) : OMPI_ERR_OUT_OF_RESOURCE;
+}
+
 void sparse_maps_close(void)
 {
-    void *key, *place, *entry = NULL;
-    size_t key_bytes;
-    while (job.places && opal_hash_table_get_next_key_ptr(job.places, &key, &key_bytes, &place,
-                                                          entry, &entry) == OPAL_SUCCESS)
-        free(place);
-    opal_hash_table_t *tables[] = {job.names, job.places, job.maps};
-    for (int i = 0; i < 3; i++)
+    free(job.neighbours);
+    opal_hash_table_t *tables[] = {job.names, job.maps};
+    for (int i = 0; i < 2; i++)
         if (tables[i])
             OBJ_RELEASE(tables[i]);
     free(job.nodes);

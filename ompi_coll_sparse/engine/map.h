@@ -18,8 +18,9 @@ struct sparse_map {
 struct sparse_map *sparse_map_acquire(ompi_group_t *group);
 void sparse_map_release(struct sparse_map *map);
 
-/* Learns the node of every process of the job. Collective over MPI_COMM_WORLD. */
-int sparse_maps_survey(ompi_communicator_t *world);
+/* Learns the node of every process of the job, and the bindings on this node, and acquires the map
+ * of MPI_COMM_WORLD. Collective over it. */
+int sparse_maps_survey(ompi_communicator_t *world, struct sparse_map **map);
 void sparse_maps_close(void);
 
 #endif

@@ -39,6 +39,7 @@ static int seek_afresh(struct sparse_cursor *cursor, struct sparse_spot spot, bo
     cursor->constructed = true;
     cursor->array = spot.array;
     cursor->type = spot.type;
+    cursor->bytes = spot.bytes;
     cursor->position = element * type->size + inside;
     return status;
 }
@@ -46,8 +47,8 @@ static int seek_afresh(struct sparse_cursor *cursor, struct sparse_spot spot, bo
 /* Goes to the last boundary between basic elements at or before the spot. */
 static int seek(struct sparse_cursor *cursor, struct sparse_spot spot, bool writing)
 {
-    bool behind =
-        cursor->type == spot.type && cursor->array == spot.array && cursor->position <= spot.offset;
+    bool behind = cursor->type == spot.type && cursor->array == spot.array &&
+                  cursor->bytes == spot.bytes && cursor->position <= spot.offset;
     if (behind && cursor->position == spot.offset)
         return OMPI_SUCCESS;
     if (!behind || writing || spot.type->super.opt_desc.used < LONG_DESCRIPTION ||

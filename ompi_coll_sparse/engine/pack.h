@@ -17,7 +17,7 @@ struct sparse_cursor {
     bool constructed;
     const char *array;
     const ompi_datatype_t *type;
-    size_t position;
+    size_t bytes, position;
 };
 
 struct sparse_cursors {

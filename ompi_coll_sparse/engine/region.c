@@ -71,8 +71,7 @@ static void measure(void)
         links = sparse_max(links, members * link_bytes(members));
     pool.card.cells_bytes = sparse_divide_up(links, page) * page;
     pool.header_bytes = sparse_divide_up(sizeof(struct header), page) * page;
-    pool.slot_bytes = sparse_slot_bytes(
-        opal_hwloc_base_get_topology() == OPAL_SUCCESS ? opal_hwloc_topology : NULL);
+    pool.slot_bytes = sparse_slot_bytes(sparse_topology());
 
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit); /* passing it would raise a signal */
@@ -200,6 +199,7 @@ struct sparse_channel *sparse_channel_offer(int members, bool modest, struct spa
     card->offset = region_offset(lease->region);
     card->generation = *generation_of(pool.memory, lease->region);
     memset(pool.memory + card->offset, 0, members * link_bytes(members));
+    atomic_thread_fence(memory_order_release); /* whoever gets the card must see the zeros */
     channel->slots = pool.memory + card->offset + card->cells_bytes;
     channel->slots_bytes = pool.slots_bytes;
     channel->slot_bytes = pool.slot_bytes;

@@ -114,6 +114,9 @@ static void complete(sparse_request_t *request)
     else if (request->started)
         sparse_count_call(request->arguments.call.collective, request->entry->verdict.name, 0,
                           request->entry->verdict.bytes, request->started);
+    const struct sparse_call *call = &request->arguments.call;
+    if (call->collective == SPARSE_ALLTOALLW && !request->super.super.req_persistent)
+        sparse_replace_type_arrays(&request->super, call->send.types, call->receive.types);
     request->super.super.req_status.MPI_ERROR = request->status;
     ompi_request_complete(&request->super.super, true);
 }
@@ -170,7 +173,8 @@ static void launch(sparse_request_t *request, struct sparse_entry *entry, bool h
             continue;
         return;
     }
-    if (!request->lane->first && advance(request) && !request->lane->internal)
+    struct sparse_lane *lane = request->lane;
+    if (!lane->first && advance(request) && !lane->internal && !sparse_lane_owes_progress(lane))
         complete(request);
     else
         enqueue(request);
@@ -234,6 +238,7 @@ static sparse_request_t *new_request(struct sparse_lane *lane, const struct spar
         swap_spare(request);
         return NULL;
     }
+    memset(&request->super.data, 0, sizeof request->super.data);
     OMPI_REQUEST_INIT(base, lane->form == SPARSE_PERSISTENT);
     base->req_type = OMPI_REQUEST_COLL;
     base->req_status = ompi_status_empty;

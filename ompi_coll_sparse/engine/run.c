@@ -203,6 +203,13 @@ int sparse_run_advance(struct sparse_run *run)
 
 _Thread_local bool sparse_yields_itself;
 
+void sparse_progress_without_yielding(void)
+{
+    sparse_yields_itself = true;
+    opal_progress();
+    sparse_yields_itself = false;
+}
+
 /* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
  * on a crowded node that costs a turn of every process. So we yield first, and look afterwards. */
 __attribute__((noinline)) static int wait_in_a_crowd(struct sparse_run *run)
@@ -215,9 +222,7 @@ __attribute__((noinline)) static int wait_in_a_crowd(struct sparse_run *run)
             if ((status = sparse_run_advance(run)) != SPARSE_BLOCKED)
                 break;
         }
-        sparse_yields_itself = true;
-        opal_progress();
-        sparse_yields_itself = false;
+        sparse_progress_without_yielding();
         status = sparse_run_advance(run);
     }
     return status;

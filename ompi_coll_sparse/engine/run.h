@@ -53,7 +53,9 @@ static inline void sparse_run_begin(struct sparse_run *run, struct sparse_plan *
 int sparse_run_advance(struct sparse_run *run);
 /* Advances, and calls Open MPI's progress, until the run ends. */
 int sparse_run_wait(struct sparse_run *run);
-/* Set while that wait calls progress and does not want it to yield. */
+
+void sparse_progress_without_yielding(void);
+/* Set during that call, for our progress callback to report an event. */
 extern _Thread_local bool sparse_yields_itself;
 
 #endif

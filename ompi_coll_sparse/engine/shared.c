@@ -3,7 +3,7 @@
 #include "engine/steps.h"
 
 /* Tuning constants. Below LEND_BYTES, a system call costs more than two copies. */
-enum { CUTS = 4, LEND_BYTES = 4 << 10 };
+enum { CUTS = 2, LEND_BYTES = 4 << 10 };
 enum { FETCH_BYTES = 128 << 10 };
 
 static size_t whole_elements(const struct sparse_run *run, size_t bytes)

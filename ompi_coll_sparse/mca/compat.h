@@ -32,8 +32,6 @@
 #include "opal/mca/accelerator/base/base.h"
 #include "opal/mca/pmix/pmix-internal.h"
 #define SPARSE_COLL_VERSION MCA_COLL_BASE_VERSION_2_4_0
-#define SPARSE_KEY(name) PMIX_##name
-#define SPARSE_VALUE(type) PMIX_##type
 typedef const char *sparse_info_text;
 #else
 #include "opal/mca/pmix/pmix.h"
@@ -41,19 +39,8 @@ typedef const char *sparse_info_text;
 #include "opal/datatype/opal_datatype_cuda.h"
 #endif
 #define SPARSE_COLL_VERSION MCA_COLL_BASE_VERSION_2_0_0
-#define SPARSE_KEY(name) OPAL_PMIX_##name
-#define SPARSE_VALUE(type) OPAL_##type
 typedef char *sparse_info_text;
 #endif
-
-/* What the launcher has already told this process about another; NULL, or a string to free. */
-static inline char *sparse_launcher_text(opal_process_name_t name, const char *key)
-{
-    char *text = NULL;
-    int status;
-    OPAL_MODEX_RECV_VALUE_OPTIONAL(status, key, &name, &text, SPARSE_VALUE(STRING));
-    return status == OPAL_SUCCESS ? text : NULL;
-}
 
 /* A string that is equal for processes of one node. 4.1 knows the ids of its own node only. */
 static inline char *sparse_launcher_node(opal_process_name_t name)
@@ -65,8 +52,45 @@ static inline char *sparse_launcher_node(opal_process_name_t name)
     OPAL_MODEX_RECV_VALUE_OPTIONAL(status, PMIX_NODEID, &name, &where, PMIX_UINT32);
     return status == OPAL_SUCCESS && asprintf(&text, "%u", id) > 0 ? text : NULL;
 #else
-    return sparse_launcher_text(name, OPAL_PMIX_HOSTNAME);
+    char *text = NULL;
+    int status;
+    OPAL_MODEX_RECV_VALUE_OPTIONAL(status, OPAL_PMIX_HOSTNAME, &name, &text, OPAL_STRING);
+    return status == OPAL_SUCCESS ? text : NULL;
 #endif
+}
+
+/* NULL if hwloc cannot load it. */
+static inline hwloc_topology_t sparse_topology(void)
+{
+    return opal_hwloc_base_get_topology() == OPAL_SUCCESS ? opal_hwloc_topology : NULL;
+}
+
+/* When an ialltoallw completes, 4.1 reads the caller's arrays of types, which its Fortran binding
+ * has freed by then. This gives it copies. */
+static inline void sparse_replace_type_arrays(ompi_coll_base_nbc_request_t *request,
+                                              ompi_datatype_t *const *send,
+                                              ompi_datatype_t *const *receive)
+{
+#if OMPI_MAJOR_VERSION < 5
+    if (request->data.vecs.stypes)
+        request->data.vecs.stypes = send;
+    if (request->data.vecs.rtypes)
+        request->data.vecs.rtypes = receive;
+#else
+    (void)request, (void)send, (void)receive;
+#endif
+}
+
+/* 5.0 tells long from the integer of its size. */
+static inline int sparse_basic_type(const ompi_datatype_t *type)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    if (type->super.id == OPAL_DATATYPE_LONG)
+        return OPAL_DATATYPE_INT8;
+    if (type->super.id == OPAL_DATATYPE_UNSIGNED_LONG)
+        return OPAL_DATATYPE_UINT8;
+#endif
+    return type->super.id;
 }
 
 static inline uint32_t sparse_job_size(void)
@@ -139,7 +163,7 @@ static inline bool sparse_on_device(const void *address)
     uint64_t flags;
     return opal_accelerator.check_addr(address, &device, &flags) > 0;
 #elif OPAL_CUDA_SUPPORT
-    return opal_cuda_check_bufs((char *)address, NULL);
+    return opal_cuda_check_one_buf((char *)address, NULL);
 #else
     (void)address;
     return false;

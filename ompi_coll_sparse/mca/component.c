@@ -97,10 +97,8 @@ static int close_component(void)
 static void start_job(ompi_communicator_t *world)
 {
     struct sparse_map *map = NULL;
-    int status = sparse_maps_survey(world);
-    if (status == OMPI_SUCCESS && !(map = sparse_map_acquire(world->c_local_group)))
-        status = MPI_ERR_NO_MEM;
-    if (map) {
+    int status = sparse_maps_survey(world, &map);
+    if (status == OMPI_SUCCESS) {
         status = sparse_agree(world, &map->layout, NULL, NULL);
         sparse_map_release(map);
     }

@@ -52,6 +52,8 @@ SPARSE_INLINE int run(sparse_module_t *module, struct sparse_entry *entry,
         opal_progress();
     if (status == OMPI_SUCCESS)
         status = sparse_run_wait(&lane->run);
+    if (sparse_lane_owes_progress(lane))
+        sparse_progress_without_yielding();
     return status == OMPI_SUCCESS ? status : sparse_lane_fail(lane, status);
 }
 
@@ -135,6 +137,8 @@ SPARSE_INLINE int start(const struct sparse_call *call, enum sparse_collective c
         *request = &ompi_request_empty;
         return OMPI_SUCCESS;
     }
+    if (!internal && module->unchecked)
+        sparse_own_rules_check_alone(module);
     struct sparse_lane *lane = lane_for(module, internal);
     return lane ? sparse_request_start(lane, call, &key, request)
                 : sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
@@ -146,6 +150,7 @@ static int persist(const struct sparse_call *call, ompi_communicator_t *comm,
     struct sparse_key key;
     if (!sparse_describe(&key, call, call->collective, comm, module->context.edition))
         return ompi_request_persistent_noop_create(request);
+    sparse_own_rules_check_alone(module);
     return sparse_request_persist(&module->context, call, &key, info, request);
 }
 

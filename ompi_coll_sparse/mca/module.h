@@ -23,6 +23,8 @@ void sparse_install_entry_points(mca_coll_base_module_t *module);
 void sparse_own_rules_follow(sparse_module_t *module);
 /* Stops the job if the ranks' rules are wrong or differ. Collective. */
 int sparse_own_rules_check(sparse_module_t *module);
+/* Stops the job if this rank's are wrong; for calls that cannot wait for the others. */
+void sparse_own_rules_check_alone(const sparse_module_t *module);
 void sparse_own_rules_free(sparse_module_t *module);
 
 #endif

@@ -64,6 +64,14 @@ int sparse_own_rules_check(sparse_module_t *module)
                         own && own->error.message[0] ? own->error.message : NULL);
 }
 
+void sparse_own_rules_check_alone(const sparse_module_t *module)
+{
+    if (module->own_rules && module->own_rules->error.message[0]) {
+        sparse_say("error: %s", module->own_rules->error.message);
+        ompi_mpi_abort(module->context.comm, EXIT_FAILURE);
+    }
+}
+
 void sparse_own_rules_free(sparse_module_t *module)
 {
     for (struct sparse_own_rules *own; (own = module->own_rules); free(own)) {

@@ -1,7 +1,7 @@
 #include "plan/compose.h"
 
 /* Tuning constants, for rules that give no `segment` or `fanin`. */
-enum { NODE_SEGMENT = 64 << 10, NETWORK_SEGMENT = 512 << 10, FANIN = 8 };
+enum { NODE_SEGMENT = 128 << 10, NETWORK_SEGMENT = 512 << 10, FANIN = 8 };
 /* Delegated counts are ints. */
 enum { LARGEST_ROUND = 1 << 30 };
 

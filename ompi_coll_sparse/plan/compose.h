@@ -16,6 +16,7 @@ void sparse_plan_allgather(struct sparse_plan *plan);
 void sparse_plan_reduce_scatter(struct sparse_plan *plan);
 void sparse_plan_gather_or_scatter(struct sparse_plan *plan);
 void sparse_plan_scan(struct sparse_plan *plan);
+void sparse_plan_chain(struct sparse_plan *plan);
 void sparse_plan_pairs(struct sparse_plan *plan);
 void sparse_plan_stream(struct sparse_plan *plan);
 void sparse_plan_router(struct sparse_plan *plan);
@@ -53,6 +54,11 @@ static inline struct sparse_span sparse_segment(const struct sparse_plan *plan, 
 static inline struct sparse_ref sparse_operand(const struct sparse_plan *plan, size_t offset)
 {
     return sparse_ref(plan->problem.in_place ? SPARSE_OUTPUT : SPARSE_INPUT, offset);
+}
+
+static inline bool sparse_is_exclusive(const struct sparse_plan *plan)
+{
+    return plan->problem.collective == SPARSE_EXSCAN;
 }
 
 /* Picks the segment so that `copies` of it a round fit the scratch, and sets the rounds for

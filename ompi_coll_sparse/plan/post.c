@@ -5,7 +5,7 @@
 /* Tuning constants. The largest head stays under TCP's eager limit. A parcel travels alone from the
  * size at which a message costs less than a copy. */
 enum { SMALLEST_HEAD = 256, LARGEST_HEAD = 60 << 10, LARGEST_NODE_HEAD = 16 << 10 };
-enum { ALONE_IN_NODE = 2 << 10, ALONE_IN_NETWORK = 96 << 10 };
+enum { ALONE_IN_NODE = 2 << 10, ALONE_IN_NETWORK = 40 << 10 };
 
 struct manifest {
     uint64_t length, parcels;

@@ -58,7 +58,11 @@ static const char *against_pattern(const struct search *search, enum sparse_patt
     const struct sparse_situation *call = search->call;
     if (!(sparse_patterns[pattern].collectives & SPARSE_BIT(call->collective)))
         return "the pattern does not implement this collective";
-    if (pattern == SPARSE_PATTERN_TREE)
+    enum sparse_algorithm between = search->decision.rule[SPARSE_INTER_NODE]->choice.algorithm;
+    if (pattern == SPARSE_PATTERN_LEADER && search->nodes > 1 &&
+        (between == SPARSE_DOUBLING || between == SPARSE_DELEGATE))
+        return "the leader pattern needs the chain between the nodes";
+    if (pattern == SPARSE_PATTERN_TREE || pattern == SPARSE_PATTERN_LEADER)
         return NULL;
     if (pattern == SPARSE_PATTERN_EXCHANGE && search->nodes > 1)
         return "the exchange pattern is for a single node";
@@ -68,8 +72,7 @@ static const char *against_pattern(const struct search *search, enum sparse_patt
     if (pattern == SPARSE_PATTERN_SLICES && search->nodes > 1 &&
         (!call->commutative || search->decision.fixed_order))
         return "across nodes, operands stay in order only on the tree";
-    if (pattern == SPARSE_PATTERN_DOUBLING && search->nodes > 1 &&
-        search->decision.rule[SPARSE_INTER_NODE]->choice.algorithm != SPARSE_DOUBLING)
+    if (pattern == SPARSE_PATTERN_DOUBLING && search->nodes > 1 && between != SPARSE_DOUBLING)
         return "across nodes, the doubling pattern needs doubling between the nodes";
     return NULL;
 }

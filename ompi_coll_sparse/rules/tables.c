@@ -27,8 +27,8 @@ const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS] = {
     [SPARSE_RING] = {"ring", SPARSE_INTER_NODE, EVERY, EVERY_RANK_REDUCES, 0,
                      "from neighbour to neighbour: the least load on a link, in N rounds"},
     [SPARSE_DOUBLING] = {"doubling", SPARSE_INTER_NODE,
-                         ONLY(BARRIER) | ONLY(ALLREDUCE) | ALLGATHERS | SCANS,
-                         ONLY(ALLREDUCE), SPARSE_NEEDS_SKIPS,
+                         ONLY(BARRIER) | ONLY(ALLREDUCE) | ALLGATHERS | SCANS, ONLY(ALLREDUCE),
+                         SPARSE_NEEDS_SKIPS,
                          "every node exchanges all that it has, at doubling distances"},
     [SPARSE_HALVING] = {"halving", SPARSE_INTER_NODE,
                         ONLY(BCAST) | ONLY(REDUCE) | EVERY_RANK_REDUCES,
@@ -46,4 +46,5 @@ const struct sparse_pattern_info sparse_patterns[SPARSE_PATTERNS] = {
                                "every rank reduces one slice of the vector"},
     [SPARSE_PATTERN_DOUBLING] = {"doubling", SCANS,
                                  "prefixes double in length, where the tree pattern is a chain"},
+    [SPARSE_PATTERN_LEADER] = {"leader", SCANS, "the leader works out the prefixes of its node"},
 };

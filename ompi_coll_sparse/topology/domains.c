@@ -1,30 +1,23 @@
 #include "topology/domains.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Tuning constants. A writer and a reader each keep a few slots and the user's data in L2. */
 enum { SLOTS_PER_L2 = 32, MIN_SLOT_BYTES = 8 << 10, MAX_SLOT_BYTES = 32 << 10 };
 
-/* A wide binding lists several objects. Overlap is not transitive, so only equal lists group. */
-static int64_t domain_of(const char *locality, const char *prefix)
+struct sparse_place sparse_place_of(hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
 {
-    const char *field = locality;
-    while (field && strncmp(field, prefix, 2) != 0)
-        field = (field = strchr(field, ':')) ? field + 1 : NULL;
-    if (!field)
-        return -1;
-    char *end;
-    int64_t first = strtol(field + 2, &end, 10), last = first;
-    while (*end == '-' || *end == ',')
-        last = strtol(end + 1, &end, 10);
-    return (first & INT32_MAX) << 32 | (last & INT32_MAX);
-}
-
-struct sparse_place sparse_place_of(const char *locality)
-{
-    return (struct sparse_place){
-        {domain_of(locality, "SK"), domain_of(locality, "NM"), domain_of(locality, "L3")}, 0};
+    static const hwloc_obj_type_t types[] = {HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE,
+                                             HWLOC_OBJ_L3CACHE};
+    struct sparse_place place = {0};
+    for (int level = 0; level < SPARSE_DOMAIN_LEVELS; level++) {
+        hwloc_obj_t domain =
+            hwloc_get_next_obj_covering_cpuset_by_type(topology, cpus, types[level], NULL);
+        /* Indices depend on what a process may see; the first processor does not. */
+        if (domain && hwloc_bitmap_isincluded(cpus, domain->cpuset))
+            place.domain[level] = 1 + hwloc_bitmap_first(domain->complete_cpuset);
+    }
+    return place;
 }
 
 static int by_domain(const void *left, const void *right)

@@ -11,13 +11,12 @@
 enum { SPARSE_DOMAIN_LEVELS = 3 };
 
 struct sparse_place {
-    int64_t domain[SPARSE_DOMAIN_LEVELS]; /* the widest first; only equality has a meaning */
-    int member;                           /* the rank's index on its node */
+    int domain[SPARSE_DOMAIN_LEVELS]; /* the widest first; 0 for none */
+    int member;                       /* the rank's index on its node */
 };
 
-/* `locality` is what the launcher derived from the rank's binding, in hwloc's logical indices, as
- * in "SK0:L34:L217:CR17:NM2". It is NULL for an unbound rank. */
-struct sparse_place sparse_place_of(const char *locality);
+/* The place of a rank that is bound to `cpus`. A binding that is wider than a domain is in none. */
+struct sparse_place sparse_place_of(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
 /* Numbers the places in their present order, then brings each domain together. */
 void sparse_places_sort(struct sparse_place *places, int size);

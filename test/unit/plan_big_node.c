@@ -40,14 +40,10 @@ static int core_of(int rank, int ranks)
 
 static void bind_ranks(hwloc_topology_t topology, struct sparse_place *places, int ranks)
 {
-    for (int rank = 0; rank < ranks; rank++) {
-        char locality[64];
-        int core = core_of(rank, ranks);
-        snprintf(locality, sizeof locality, "SK%d:L3%d:L2%d:CR%d:HT%d-%d:NM%d",
-                 domain_of(topology, 0, core), domain_of(topology, 2, core), core, core, 2 * core,
-                 2 * core + 1, domain_of(topology, 1, core));
-        places[rank] = sparse_place_of(locality);
-    }
+    for (int rank = 0; rank < ranks; rank++)
+        places[rank] = sparse_place_of(
+            topology,
+            hwloc_get_obj_by_type(topology, HWLOC_OBJ_CORE, core_of(rank, ranks))->cpuset);
     sparse_places_sort(places, ranks);
 }
 
@@ -121,9 +117,14 @@ int main(void)
     test_node("pack:2 numa:4 l3:1 core:16 pu:2", 128);
     test_node("pack:2 numa:4 l3:4 core:8 pu:2", MOST_RANKS);
 
+    hwloc_topology_t topology = synthetic("pack:2 numa:4 l3:1 core:16 pu:2");
     struct sparse_place unbound[MOST_RANKS];
     for (int rank = 0; rank < MOST_RANKS; rank++)
-        unbound[rank] = sparse_place_of(rank % 3 ? NULL : "SK0-1:L30-7:NM0,2-3");
+        unbound[rank] = sparse_place_of(
+            topology,
+            hwloc_get_obj_by_type(topology, rank % 3 ? HWLOC_OBJ_MACHINE : HWLOC_OBJ_PACKAGE, 0)
+                ->cpuset);
+    hwloc_topology_destroy(topology);
     sparse_places_sort(unbound, MOST_RANKS);
     polls_few_flags(unbound, MOST_RANKS, "unbound and widely bound ranks poll few flags");
 
