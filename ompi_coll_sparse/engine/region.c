@@ -71,7 +71,9 @@ static void measure(void)
         links = sparse_max(links, members * link_bytes(members));
     pool.card.cells_bytes = sparse_divide_up(links, page) * page;
     pool.header_bytes = sparse_divide_up(sizeof(struct header), page) * page;
-    pool.slot_bytes = sparse_slot_bytes(sparse_topology());
+    /* The survey of a node with more than two ranks has loaded it; a smaller one is not worth it.
+     */
+    pool.slot_bytes = sparse_slot_bytes(opal_hwloc_topology);
 
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit); /* passing it would raise a signal */

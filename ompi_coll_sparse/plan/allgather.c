@@ -98,7 +98,10 @@ void sparse_plan_allgather(struct sparse_plan *plan)
         plan->plan_round = tree_round;
     } else {
         struct sparse_parts nodes = sparse_block_parts(&plan->network);
-        sparse_set_rounds(plan, sparse_largest_part(plan, &nodes), 2 * (size_t)nodes.count);
+        /* Only `direct` has all of its messages under way at once. */
+        bool direct = sparse_network_algorithm(plan) == SPARSE_DIRECT;
+        sparse_set_rounds(plan, sparse_largest_part(plan, &nodes),
+                          direct ? 2 * (size_t)nodes.count : 8);
         plan->wrap = sparse_output_bytes(&plan->problem);
         plan->plan_round = all_sources_round;
     }

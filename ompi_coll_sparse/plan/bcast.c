@@ -29,6 +29,7 @@ void sparse_node_bcast(struct sparse_plan *plan, struct sparse_ref data, size_t 
     do {
         size_t piece = sparse_min(plan->piece, bytes - done);
         down_tree(plan, &plan->node, &plan->domain_tree, sparse_plus(data, done), piece);
+        sparse_pace(plan);
         done += piece;
     } while (done < bytes && plan->node.size > 1);
 }

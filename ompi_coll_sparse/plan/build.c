@@ -120,6 +120,7 @@ static struct sparse_step *start_transfer(struct sparse_plan *plan, enum sparse_
     }
     step->peer = sparse_layout_rank(layout, position);
     step->first = plan->tickets++;
+    plan->unpaced_bytes += bytes;
     return step;
 }
 
@@ -155,22 +156,23 @@ void sparse_multicast(struct sparse_plan *plan, const struct sparse_team *team,
                       const struct sparse_tree *children, struct sparse_ref source, size_t bytes)
 {
     int count = children ? children->child_count : team->size - 1;
-    bool at_once = count > 1 && shares_memory(plan, team);
-    if (at_once) {
-        struct sparse_step *step = publish(plan, source, bytes);
-        step->first = (uint32_t)plan->peer_count;
-        step->count = count;
-    }
+    struct sparse_step *step = NULL;
     for (int i = 0; i < count; i++) {
-        int member =
-            children ? children->children[i].member : sparse_around(team->me, i + 1, team->size);
-        if (at_once) {
-            plan->peers =
-                sparse_grow(plan, plan->peers, plan->peer_count, &plan->peer_room, sizeof(int));
-            plan->peers[plan->peer_count++] = member;
-        } else {
-            sparse_send(plan, team, member, source, bytes);
+        int member = children ? children->children[i].member : i + (i >= team->me);
+        if (count == 1 || !shares_memory(plan, team)) {
+            sparse_send(plan, team, children ? member : sparse_around(team->me, i + 1, team->size),
+                        source, bytes);
+            continue;
         }
+        if (i % SPARSE_MOST_READERS == 0) {
+            step = publish(plan, source, bytes);
+            step->peer = member;
+            step->first = (uint32_t)plan->peer_count;
+        }
+        plan->peers =
+            sparse_grow(plan, plan->peers, plan->peer_count, &plan->peer_room, sizeof(int));
+        plan->peers[plan->peer_count++] = member;
+        step->count++;
     }
 }
 
@@ -246,6 +248,15 @@ void sparse_wait_until(struct sparse_plan *plan, uint32_t ticket)
         wait_for(plan, plan->waited, ticket - plan->waited);
         plan->waited = ticket;
     }
+}
+
+void sparse_pace(struct sparse_plan *plan)
+{
+    if (plan->unpaced_bytes < plan->problem.max_scratch / 8)
+        return;
+    sparse_wait_until(plan, plan->paced_tickets);
+    plan->paced_tickets = plan->tickets;
+    plan->unpaced_bytes = 0;
 }
 
 void sparse_drain(struct sparse_plan *plan)

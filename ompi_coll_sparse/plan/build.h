@@ -39,6 +39,9 @@ void sparse_arrive(struct sparse_plan *plan);
 
 /* Waits for the transfers with a ticket before `ticket`. */
 void sparse_wait_until(struct sparse_plan *plan, uint32_t ticket);
+/* Waits for old transfers once many bytes are under way: a datatype with gaps needs a copy of them.
+ * For points at which the peers can finish those transfers without more from this rank. */
+void sparse_pace(struct sparse_plan *plan);
 void sparse_drain(struct sparse_plan *plan);
 /* Waits for everything so far. */
 void sparse_settle(struct sparse_plan *plan);

@@ -68,6 +68,36 @@ static void share_directly(struct sparse_plan *plan, const struct sparse_team *t
     sparse_arrive(plan);
 }
 
+/* The next message of a row: at most a segment. */
+static struct sparse_span next_message(const struct sparse_plan *plan, struct sparse_runs *runs)
+{
+    if (!sparse_length(runs->run))
+        sparse_next_run(plan, runs);
+    struct sparse_span message = sparse_window(runs->run, 0, plan->segment);
+    runs->run.from = message.to;
+    return message;
+}
+
+/* Both directions go on in step, so that neither end ever waits for a message far ahead. */
+static void swap_rows(struct sparse_plan *plan, const struct sparse_team *team, struct phase phase,
+                      const struct sparse_parts *parts, struct sparse_ref place, int full)
+{
+    struct sparse_runs in = row(parts, phase.received, team->me == full ? 0 : phase.count);
+    struct sparse_runs out = row(parts, phase.sent, phase.to == full ? 0 : phase.count);
+    for (;;) {
+        struct sparse_span received = next_message(plan, &in), sent = next_message(plan, &out);
+        if (!sparse_length(received) && !sparse_length(sent))
+            break;
+        if (sparse_length(received))
+            sparse_receive(plan, team, phase.from, sparse_plus(place, received.from),
+                           sparse_length(received));
+        if (sparse_length(sent))
+            sparse_send(plan, team, phase.to, sparse_plus(place, sent.from), sparse_length(sent));
+        sparse_pace(plan);
+    }
+    sparse_arrive(plan);
+}
+
 void sparse_share_parts(struct sparse_plan *plan, const struct sparse_team *team,
                         enum sparse_algorithm algorithm, const struct sparse_parts *parts,
                         struct sparse_ref own, struct sparse_ref place, int full)
@@ -76,14 +106,8 @@ void sparse_share_parts(struct sparse_plan *plan, const struct sparse_team *team
         share_directly(plan, team, parts, own, place);
         return;
     }
-    for (int index = 0; index < phase_count(team, algorithm); index++) {
-        struct phase phase = phase_of(team, algorithm, index);
-        if (team->me != full)
-            receive_row(plan, team, phase.from, row(parts, phase.received, phase.count), place);
-        if (phase.to != full)
-            send_row(plan, team, phase.to, row(parts, phase.sent, phase.count), place);
-        sparse_arrive(plan);
-    }
+    for (int index = 0; index < phase_count(team, algorithm); index++)
+        swap_rows(plan, team, phase_of(team, algorithm, index), parts, place, full);
 }
 
 static void reduce_directly(struct sparse_plan *plan, const struct sparse_team *team,

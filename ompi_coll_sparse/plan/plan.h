@@ -20,6 +20,9 @@
 /* Larger elements are reduced from scratch, so that a slot never has to split one. */
 enum { SPARSE_LARGEST_SLOT_ELEMENT = 4096 };
 
+/* Of one publication, whose writer has to poll them all. */
+enum { SPARSE_MOST_READERS = 32 };
+
 struct sparse_problem {
     enum sparse_collective collective;
     const struct sparse_layout *layout;
@@ -76,7 +79,8 @@ struct sparse_plan {
     size_t step_room, peer_count, peer_room;
     uint32_t tickets, waited, tickets_after[SPARSE_BANKS];
     bool published, used_bank[SPARSE_BANKS], mid_round, first_batch;
-    size_t reserve_step;
+    uint32_t paced_tickets;
+    size_t unpaced_bytes, reserve_step;
     struct sparse_ref landing; /* scratch for this round's reductions inside the node */
     size_t landing_bytes;
     struct sparse_pending *pending;

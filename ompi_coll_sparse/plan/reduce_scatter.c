@@ -116,7 +116,7 @@ static bool scatter_round(struct sparse_plan *plan)
 void sparse_plan_reduce_scatter(struct sparse_plan *plan)
 {
     struct scatter *scatter = plan->state = sparse_keep(plan, sizeof *scatter);
-    if (plan->network.size == 1 && sparse_node_pattern(plan) == SPARSE_PATTERN_SLICES) {
+    if (plan->network.size == 1 && sparse_node_pattern(plan) != SPARSE_PATTERN_TREE) {
         struct sparse_parts ranks = sparse_block_parts(&plan->node);
         sparse_set_rounds(plan, sparse_largest_part(plan, &ranks), 2 + (size_t)ranks.count);
         scatter->round = slices_round;

@@ -59,9 +59,9 @@ static const char *against_pattern(const struct search *search, enum sparse_patt
     if (!(sparse_patterns[pattern].collectives & SPARSE_BIT(call->collective)))
         return "the pattern does not implement this collective";
     enum sparse_algorithm between = search->decision.rule[SPARSE_INTER_NODE]->choice.algorithm;
-    if (pattern == SPARSE_PATTERN_LEADER && search->nodes > 1 &&
-        (between == SPARSE_DOUBLING || between == SPARSE_DELEGATE))
-        return "the leader pattern needs the chain between the nodes";
+    if (pattern == SPARSE_PATTERN_LEADER &&
+        (search->nodes == 1 || between == SPARSE_DOUBLING || between == SPARSE_DELEGATE))
+        return "the leader pattern needs several nodes, and a chain between them";
     if (pattern == SPARSE_PATTERN_TREE || pattern == SPARSE_PATTERN_LEADER)
         return NULL;
     if (pattern == SPARSE_PATTERN_EXCHANGE && search->nodes > 1)

@@ -23,7 +23,7 @@ const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS] = {
     [SPARSE_TREE] = {"tree", SPARSE_INTER_NODE, EVERY, 0, 0,
                      "a binomial tree: the fewest messages, in log N rounds"},
     [SPARSE_SHORTEST] = {"shortest", SPARSE_INTER_NODE, EVERY, 0, SPARSE_NEEDS_SKIPS,
-                         "shortest paths over the skips, in both directions: the least relaying"},
+                         "short paths over the skips, in both directions: the least relaying"},
     [SPARSE_RING] = {"ring", SPARSE_INTER_NODE, EVERY, EVERY_RANK_REDUCES, 0,
                      "from neighbour to neighbour: the least load on a link, in N rounds"},
     [SPARSE_DOUBLING] = {"doubling", SPARSE_INTER_NODE,
@@ -40,7 +40,7 @@ const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS] = {
 
 const struct sparse_pattern_info sparse_patterns[SPARSE_PATTERNS] = {
     [SPARSE_PATTERN_TREE] = {"tree", EVERY, "a tree over the caches, NUMA nodes and packages"},
-    [SPARSE_PATTERN_EXCHANGE] = {"exchange", ONLY(BARRIER) | ONLY(ALLREDUCE) | ALLGATHERS,
+    [SPARSE_PATTERN_EXCHANGE] = {"exchange", ONLY(BARRIER) | EVERY_RANK_REDUCES | ALLGATHERS,
                                  "every rank reads every other, on a single node"},
     [SPARSE_PATTERN_SLICES] = {"slices", ONLY(REDUCE) | EVERY_RANK_REDUCES,
                                "every rank reduces one slice of the vector"},

@@ -7,7 +7,7 @@
 enum sparse_shape {
     SPARSE_BINOMIAL,       /* shifted to the root: needs the skips, unless the root is 0 */
     SPARSE_FIXED_BINOMIAL, /* the binomial tree of member 0, hung from the root */
-    SPARSE_SIGNED_SKIPS,   /* shortest paths over r ± 2^k */
+    SPARSE_SIGNED_SKIPS,   /* short paths over r ± 2^k */
     SPARSE_CHAIN,
     SPARSE_STAR,
     SPARSE_FANNED, /* at most `fanin` children on either side; the origin is always 0 */

@@ -87,6 +87,16 @@ static void polls_few_flags(const struct sparse_place *places, int ranks, const 
             (!personal && outcome.most_heard > bound))
             reject(&s, "a rank polls too many flags");
     }
+    struct scenario large = {SPARSE_ALLREDUCE,
+                             &layout,
+                             places,
+                             "allreduce intra_node * * shm pattern=slices",
+                             .unit = 8,
+                             .elements = ranks,
+                             .max_scratch = 64 << 20,
+                             .shared_memory = true};
+    if (perform(&large).most_readers > SPARSE_MOST_READERS)
+        reject(&large, "a publication has too many readers");
     sparse_layout_free(&layout);
     require(true, what);
 }
