@@ -12,7 +12,7 @@ enum { ROUND_ROBIN = 256, ROOT, REPRODUCIBLE, NON_COMMUTATIVE, NONBLOCKING, SCRA
 
 static const struct argp_option options[] = {
     {"layout", 'l', "LAYOUT", 0, "ranks on each node: 16x4 (16 nodes of 4), 3,1,4,2 or 8x4,2", 0},
-    {"round-robin", ROUND_ROBIN, NULL, 0, "deal the ranks to the nodes, as --map-by node does", 0},
+    {"round-robin", ROUND_ROBIN, NULL, 0, "deal the ranks to the nodes in turn", 0},
     {"rules", 'r', "FILE", 0, "a rules file (default: the built-in rules)", 0},
     {"force", 'f', "LEVEL=CHOICE", 0, "as the parameter coll_sparse_COLLECTIVE_LEVEL", 0},
     {"overlay", 'o', "NAME", 0, "circulant (the default), ring_tree or mesh", 0},

@@ -6,7 +6,7 @@ set -u
 
 manual=$(sed 's/\\-/-/g' "$srcdir/ompi_coll_sparse/tools/ompi-sparse.1")
 mapfile -t commands < <("$tool" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p')
-verdict 'help lists the commands' matches "${commands[*]}" check overlay
+verdict 'help lists the commands' matches "${commands[*]}" check simulate
 verdict version matches "$("$tool" --version)" 'ompi-sparse ' .
 for command in "${commands[@]}"; do
     help=$("$tool" "$command" --help)

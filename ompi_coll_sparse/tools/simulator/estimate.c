@@ -56,9 +56,10 @@ struct survey {
     bool uniform; /* every leader sends and receives about as many messages as every other */
 };
 
-static bool is_near(double a, double b)
+/* Rows that pass the end of a buffer cost some leaders a few more messages. */
+static bool is_like(struct weight leader, double messages)
 {
-    return fabs(a - b) <= 0.02 * b;
+    return fmax(fabs(leader.sends - messages), fabs(leader.receives - messages)) < 0.4 * messages;
 }
 
 static void add_to_mean(struct weight *mean, struct weight weight)
@@ -73,15 +74,14 @@ static struct survey survey(const struct sparse_query *query)
     const struct sparse_layout *layout = &query->layout;
     struct weight root = weigh(query, sparse_layout_position(layout, query->root));
     struct survey survey = {.root_steps = root.steps,
-                            .uniform = layout->size_count == 1 && root.sends > 0};
+                            .uniform = layout->size_count == 1 && is_like(root, root.sends)};
     for (int i = 1; i <= PROBES; i++) {
         /* Steps of the golden ratio avoid the powers of two, where trees have their hubs. */
         int node = (int)(fmod(i * 0.6180339887, 1) * layout->nodes);
         struct weight leader = weigh(query, sparse_node_start(layout, node));
         add_to_mean(&survey.leader, leader);
         add_to_mean(&survey.member, weigh(query, sparse_node_start(layout, node + 1) - 1));
-        survey.uniform = survey.uniform && is_near(leader.sends, root.sends) &&
-                         is_near(leader.receives, root.sends);
+        survey.uniform = survey.uniform && is_like(leader, root.sends);
     }
     return survey;
 }

@@ -1,0 +1,153 @@
+#include "tools/tuner/candidates.h"
+
+#include "tools/commands.h"
+
+#include <string.h>
+
+/* Tuning constants: the options that are tried. */
+static const int segments_in_kib[SPARSE_LEVELS][4] = {
+    [SPARSE_INTRA_NODE] = {16, 256}, [SPARSE_INTER_NODE] = {32, 128, 2048}};
+static const int fanins[] = {2, 4, 16};
+
+struct listing {
+    struct sparse_candidates *list;
+    const struct sparse_tuning *tuning;
+    const struct sparse_case *tuned;
+    enum sparse_level level;
+    struct sparse_choice present; /* what the best setup so far comes to, at this level */
+};
+
+void sparse_setup_text(const struct sparse_setup *setup, enum sparse_collective collective,
+                       char text[SPARSE_SETUP_TEXT])
+{
+    FILE *out = sparse_tool_allocated(fmemopen(text, SPARSE_SETUP_TEXT, "w"));
+    for (int level = 0; level < SPARSE_LEVELS; level++)
+        if (setup->choice[level][0])
+            fprintf(out, "%s %s * * %s;", sparse_collectives[collective].name,
+                    sparse_level_names[level], setup->choice[level]);
+    fputs("include default", out);
+    fclose(out);
+}
+
+/* False if any rule of the setup would be skipped, or the level is not reached. */
+static bool resolve(const struct listing *listing, const struct sparse_setup *setup,
+                    struct sparse_choice *choice)
+{
+    const struct sparse_tuning *tuning = listing->tuning;
+    enum sparse_collective collective = listing->tuned->collective;
+    char text[SPARSE_SETUP_TEXT];
+    struct sparse_error error;
+    struct sparse_rules *rules = sparse_tool_allocated(sparse_rules_new(tuning->rivals));
+    sparse_setup_text(setup, collective, text);
+    bool applies = sparse_rules_add_text(rules, "setup", text, strlen(text), &error);
+    if (applies) {
+        struct sparse_situation situation = {.collective = collective,
+                                             .layout = &tuning->layout,
+                                             .node_size = tuning->layout.largest_node,
+                                             .bytes = sparse_has_trait(collective, SPARSE_UNSIZED)
+                                                          ? 0
+                                                          : listing->tuned->points[0].bytes,
+                                             .overlay = tuning->overlay,
+                                             .blocking = true,
+                                             .commutative = true,
+                                             .reproducible = tuning->reproducible};
+        struct sparse_decision decision =
+            sparse_decide((const struct sparse_rules *[]){rules, NULL}, rules, &situation);
+        applies = decision.rule[listing->level];
+        if (applies)
+            *choice = decision.rule[listing->level]->choice;
+        for (int level = 0; level < SPARSE_LEVELS; level++)
+            if (setup->choice[level][0] &&
+                (!decision.rule[level] || decision.rule[level]->built_in))
+                applies = false;
+    }
+    sparse_rules_free(rules);
+    return applies;
+}
+
+static bool is_same(const struct sparse_choice *a, const struct sparse_choice *b)
+{
+    return a->algorithm == b->algorithm && a->algorithm != SPARSE_DELEGATE &&
+           a->pattern == b->pattern && a->segment == b->segment && a->fanin == b->fanin;
+}
+
+static void offer(const struct listing *listing, const char *name, struct sparse_choice options)
+{
+    struct sparse_setup setup = listing->tuned->best;
+    /* What is not hierarchical has other levels, for which the earlier findings do not hold. */
+    if (listing->level == SPARSE_GLOBAL)
+        setup = (struct sparse_setup){0};
+    FILE *out =
+        sparse_tool_allocated(fmemopen(setup.choice[listing->level], SPARSE_CHOICE_TEXT, "w"));
+    fputs(name, out);
+    if (options.pattern)
+        fprintf(out, " pattern=%s", sparse_patterns[options.pattern].name);
+    if (options.fanin)
+        fprintf(out, " fanin=%d", options.fanin);
+    if (options.segment) {
+        fputs(" segment=", out);
+        sparse_print_size(options.segment, out);
+    }
+    fclose(out);
+    struct sparse_choice choice;
+    if (resolve(listing, &setup, &choice) && !is_same(&choice, &listing->present))
+        listing->list->setups[listing->list->count++] = setup;
+}
+
+static void offer_choices(const struct listing *listing)
+{
+    const struct sparse_tuning *tuning = listing->tuning;
+    int patterns = listing->level == SPARSE_INTRA_NODE ? SPARSE_PATTERNS : 1;
+    for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
+        if (sparse_algorithms[i].level != listing->level ||
+            (i == SPARSE_PREVIOUS && !tuning->rivals[0]) ||
+            (i == SPARSE_FLAT && tuning->layout.largest_node == 1))
+            continue;
+        for (int pattern = 0; pattern < patterns; pattern++)
+            offer(listing, sparse_algorithms[i].name, (struct sparse_choice){.pattern = pattern});
+    }
+    /* A component at the only level that has any work would get the whole call once more. */
+    bool two_levels = tuning->layout.nodes > 1 && tuning->layout.largest_node > 1;
+    for (int i = 0; tuning->rivals[i] && (two_levels || listing->level == SPARSE_GLOBAL); i++)
+        offer(listing, tuning->rivals[i], (struct sparse_choice){0});
+}
+
+static void offer_options(const struct listing *listing, enum sparse_variation variation)
+{
+    const struct sparse_case *tuned = listing->tuned;
+    const struct sparse_layout *layout = &listing->tuning->layout;
+    struct sparse_choice choice = listing->present;
+    const char *name = sparse_algorithms[choice.algorithm].name;
+    size_t buffer = sparse_buffer_bytes(tuned->collective,
+                                        tuned->points[tuned->point_count - 1].bytes, layout->ranks);
+    if (variation == SPARSE_VARY_SEGMENT) {
+        for (const int *kib = segments_in_kib[listing->level]; *kib; kib++) {
+            choice.segment = (size_t)*kib << 10;
+            if (choice.segment < buffer)
+                offer(listing, name, choice);
+        }
+        return;
+    }
+    for (size_t i = 0; i < sizeof fanins / sizeof *fanins; i++) {
+        choice.fanin = fanins[i];
+        if (choice.fanin < layout->largest_node - 1)
+            offer(listing, name, choice);
+    }
+}
+
+void sparse_list_candidates(struct sparse_candidates *list, const struct sparse_tuning *tuning,
+                            const struct sparse_case *tuned, enum sparse_level level,
+                            enum sparse_variation variation)
+{
+    struct listing listing = {.list = list, .tuning = tuning, .tuned = tuned, .level = level};
+    list->setups[0] = tuned->best;
+    list->count = 1;
+    if ((level == SPARSE_INTER_NODE && tuning->layout.nodes == 1) ||
+        (level == SPARSE_INTRA_NODE && tuning->layout.largest_node == 1) ||
+        !resolve(&listing, &tuned->best, &listing.present))
+        return;
+    if (variation == SPARSE_VARY_CHOICE)
+        offer_choices(&listing);
+    else if (listing.present.algorithm != SPARSE_DELEGATE)
+        offer_options(&listing, variation);
+}

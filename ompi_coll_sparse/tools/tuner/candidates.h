@@ -1,0 +1,28 @@
+/* The setups worth timing for a case, from the tables of algorithms and patterns. */
+#ifndef SPARSE_CANDIDATES_H
+#define SPARSE_CANDIDATES_H
+
+#include "tools/tuner/tuning.h"
+
+enum {
+    SPARSE_MAX_CANDIDATES = SPARSE_ALGORITHMS * SPARSE_PATTERNS + SPARSE_RIVALS + 1,
+    SPARSE_SETUP_TEXT = 256, /* what an info value holds */
+};
+
+enum sparse_variation { SPARSE_VARY_CHOICE, SPARSE_VARY_SEGMENT, SPARSE_VARY_FANIN };
+
+struct sparse_candidates {
+    struct sparse_setup setups[SPARSE_MAX_CANDIDATES];
+    int count;
+};
+
+/* The case's best setup, followed by those that differ from it in one respect and can apply. */
+void sparse_list_candidates(struct sparse_candidates *list, const struct sparse_tuning *tuning,
+                            const struct sparse_case *tuned, enum sparse_level level,
+                            enum sparse_variation variation);
+
+/* The setup as the value of the info key coll_sparse_rules. */
+void sparse_setup_text(const struct sparse_setup *setup, enum sparse_collective collective,
+                       char text[SPARSE_SETUP_TEXT]);
+
+#endif
