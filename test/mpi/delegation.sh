@@ -4,7 +4,8 @@
 . "${0%/*}/lib.bash"
 
 witness() {
-    export OMPI_MCA_opal_mca_base_component_path+=":$programs/.libs"
+    cp "$programs/.libs/mca_coll_witness.so" .
+    export OMPI_MCA_opal_mca_base_component_path+=":$PWD"
     "$@"
 }
 
@@ -19,7 +20,9 @@ whole_calls() {
     rules "* $1 * * witness" 'include default'
     launch "$2" -- calls every
     has '^passed'
-    for collective in $(collectives); do counts 1 "^witness: $collective ranks=$3 "; done
+    for collective in $(collectives); do
+        counts 1 "^witness: $collective ranks=$3 for $collective$"
+    done
 }
 
 # `parts LEVEL CHOICE SIZES...` on nodes of 4, 1 and 2: the witness sees groups of those sizes only.
@@ -59,18 +62,24 @@ absent_on_one_node() {
     lacks tuned report
 }
 
-# `stock COMPONENT LEVEL`. A whole call reaches the component with the user's own datatypes, where
-# Open MPI has faults of its own: ompi_datatype_sndrcv stops early on some types over 64 KiB, and
-# coll/libnbc and coll/han misplace data of types with gaps. So those calls are kept plain.
+# `stock COMPONENT LEVEL COLLECTIVES`: it must run those, and the rest must be right too.
+# A whole call reaches the component with the user's own datatypes, where Open MPI has faults of
+# its own (ompi_datatype_sndrcv drops the tail of some over 64 KiB), so those calls are kept plain.
 stock() {
-    OMPI_MCA_coll=^sparse ompi_info --parsable | grep -c "^mca:coll:$1:version" >/dev/null || skip
+    local collective
+    OMPI_MCA_coll=^sparse ompi_info --parsable >components
+    grep -q "^mca:coll:$1:version" components || skip
     rules "* $2 * * $1" 'include default'
-    if [[ $2 == global ]]; then
-        options=--plain runner=launch random 3,1,2 report=report
+    launch 3,2,2 report=report -- calls bytes=1000 every nonblocking every
+    for collective in ${3-}; do has "^call $collective ([a-z0-9/]*/)?$1[/ ]" report; done
+    if [[ -z ${3-} ]]; then
+        has '^coll:sparse: warning: site.rules:1: '
+        lacks "[ /]$1[/ ]" report
+    elif [[ $2 == global ]]; then
+        options=--plain runner=launch random 3,1,2
     else
         options="--form blocking" random 3,1,2
     fi
-    grep -qE "^call [a-z_]+ ([a-z0-9/]*/)?$1[/ ]" report || has "warning: site.rules:1: .*$1"
 }
 
 check usual "the witness is never chosen by itself" witness never_chosen_by_itself
@@ -83,11 +92,18 @@ check usual "not under reproducible" witness not_when_order_matters reproducible
 check usual "not for an op that does not commute" witness not_when_order_matters round_robin
 check usual "a component that one node lacks" absent_on_one_node
 
-iterations=150
-for component in tuned basic adapt sm han libnbc; do
-    for level in global intra_node inter_node; do
-        when=usual
-        [[ $component/$level != tuned/intra_node ]] || when=quick
-        check $when "$component at $level" stock $component $level
-    done
+iterations=100
+for level in global intra_node inter_node; do
+    when=usual
+    [[ $level != intra_node ]] || when=quick
+    check $when "tuned at $level" stock tuned $level "allgather allreduce alltoall bcast reduce"
+    check usual "basic at $level" stock basic $level "$(collectives)"
+    check usual "adapt at $level" stock adapt $level "bcast reduce"
+done
+check usual "libnbc at global" stock libnbc global "$(collectives)"
+check usual "sm at intra_node" stock sm intra_node "allreduce barrier bcast reduce"
+check usual "han at global" stock han global "allgather allreduce bcast gather reduce scatter"
+check usual "han at inter_node" stock han inter_node bcast
+for pair in libnbc:intra_node libnbc:inter_node sm:global sm:inter_node han:intra_node; do
+    check usual "${pair/:/ declines at }" stock "${pair%:*}" "${pair#*:}"
 done

@@ -17,6 +17,9 @@ static void truncation(void)
 {
     MPI_Errhandler handler;
     MPI_Comm_create_errhandler(handle, &handler);
+    /* Open MPI 4.1 gives the error of any collective's request to this communicator's handler. */
+    if (OMPI_MAJOR_VERSION < 5)
+        MPI_Comm_set_errhandler(WORLD, handler);
     struct spec spec = {.count = rank_in(WORLD) == 0 ? 8 : 2};
     FOR_VARIANTS (spec, 0) {
         bool from_root = spec.collective == SPARSE_BCAST || spec.collective == SPARSE_SCATTER;

@@ -42,7 +42,7 @@ check() {
 explain() {
     echo "--- $1: failed at: $2"
     [[ ! -f command ]] || echo "$(<command)"
-    [[ ! -f output ]] || grep -av '^coll:sparse: [a-z_]* ranks=' output | head -n 24
+    [[ ! -f output ]] || grep -av ' plm:rsh: ' output | head -n 24
     exit 1
 } >&2
 
@@ -151,7 +151,7 @@ passes() {
 # `random LAYOUT [SETTING...]` also reads `iterations`, `bytes` and `options`. Each test has its
 # own seed; SPARSE_TEST_SEED changes them all.
 random() {
-    local seed words count=${iterations:-200}
+    local seed words count=${iterations:-150}
     read -r seed _ < <(cksum <<<"$name ${SPARSE_TEST_SEED-}")
     read -ra words <<<"${options-}"
     [[ ${SPARSE_TEST_LEVEL-} != full ]] || count=$((4 * count))

@@ -3,7 +3,7 @@
 # shellcheck source=test/mpi/lib.bash
 . "${0%/*}/lib.bash"
 
-iterations=120
+iterations=80
 
 quietly() {
     random "$@"

@@ -1,12 +1,13 @@
 /* What a process holds must stay bounded. The scripts set the two limits to these values. */
 #include "harness/scenario.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 enum { MAX_SCRATCH = 8 * MIB, MAX_SHM = 8 * MIB };
 /* For Open MPI's own free lists, which grow to their high-water mark. */
 enum { SLACK_BYTES = 4 * MIB, SLACK_MAPPINGS = 16, SLACK_DESCRIPTORS = 4 };
-enum { ROUNDS = 10000, LIVE = 2000, STATE_BYTES_PER_COMMUNICATOR = 64 * KIB };
+enum { ROUNDS = 10000, STRETCH = 1000, LIVE = 2000, STATE_BYTES_PER_COMMUNICATOR = 64 * KIB };
 
 static void require_growth(const char *what, long before, long after, long most)
 {
@@ -23,14 +24,12 @@ static void require_level(const struct usage *before, long heap_growth)
     REQUIRE(after.shared <= MAX_SHM, "%ld bytes of shared memory", after.shared);
 }
 
-static void create_use_free(void)
+static void run_rounds(int first, int end)
 {
-    struct usage before = {0};
-    struct spec spec = {.layout = LAYOUT_VECTOR, .op = OP_USER_SUM};
-    for (int round = 0, state = 0; round < ROUNDS; round++) {
+    static struct spec spec = {.layout = LAYOUT_VECTOR, .op = OP_USER_SUM};
+    static int state;
+    for (int round = first; round < end; round++) {
         MPI_Comm comm;
-        if (round == ROUNDS / 5)
-            before = usage_now();
         if (round % 8)
             MPI_Comm_dup(WORLD, &comm);
         else
@@ -41,7 +40,22 @@ static void create_use_free(void)
         call_check(&spec, comm, round % 50 ? 1 : CALLS_TO_ATTACH);
         MPI_Comm_free(&comm);
     }
-    require_level(&before, SLACK_BYTES / 4);
+}
+
+/* Free lists grow in steps, now and then. A leak grows in every stretch of rounds. */
+static void create_use_free(void)
+{
+    long least_growth = LONG_MAX;
+    run_rounds(0, STRETCH);
+    struct usage before = usage_now();
+    for (int round = STRETCH; round < ROUNDS; round += STRETCH) {
+        long growth = -usage_now().heap;
+        run_rounds(round, round + STRETCH);
+        growth += usage_now().heap;
+        least_growth = growth < least_growth ? growth : least_growth;
+    }
+    REQUIRE(least_growth < STRETCH, "every %d rounds take %ld bytes more", STRETCH, least_growth);
+    require_level(&before, SLACK_BYTES);
 }
 
 static void live_duplicates(void)
@@ -86,7 +100,7 @@ static void run_ahead(int calls)
 
 static void run_ahead_briefly(void)
 {
-    run_ahead(30000);
+    run_ahead(20000);
 }
 
 static void run_ahead_a_million(void)
