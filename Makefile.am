@@ -17,7 +17,8 @@ dist_man_MANS =
 EXTRA_DIST = autogen.sh quickstart README.md CHANGELOG.md LICENSE docs .ci .clang-format \
 	.clang-tidy config/component.map config/headers config/debian.bash \
 	debian/changelog debian/control debian/copyright debian/docs debian/rules debian/source \
-	test/cluster test/debian13 test/install test/lint test/run test/tally.bash
+	test/cluster test/debian13 test/install test/lint test/run test/tally.bash \
+	test/model test/apps
 BUILT_SOURCES = ompi_coll_sparse/default_rules.inc
 CLEANFILES = $(BUILT_SOURCES)
 
@@ -59,6 +60,7 @@ include ompi_coll_sparse/tools/tools.am
 include test/unit/rules.am
 include test/unit/plan.am
 include test/mpi/mpi.am
+include test/engine/engine.am
 include test/bench/bench.am
 include examples/examples.am
 

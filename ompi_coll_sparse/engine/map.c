@@ -52,6 +52,23 @@ static uint32_t node_of(opal_process_name_t process)
     return job.nodes[process.vpid];
 }
 
+/* A group may hold a mere name for a process that Open MPI knows well, so it is not asked. */
+static bool is_local(ompi_group_t *group, int rank)
+{
+    const opal_proc_t *process = ompi_proc_lookup(ompi_group_get_proc_name(group, rank));
+    return rank == ompi_group_rank(group) ||
+           (process && OPAL_PROC_ON_LOCAL_NODE(process->proc_flags));
+}
+
+/* The first rank that is on this node, or the first that is not; or the size of the group. */
+static int first_rank(ompi_group_t *group, bool local)
+{
+    int rank = 0;
+    while (rank < ompi_group_size(group) && is_local(group, rank) != local)
+        rank++;
+    return rank;
+}
+
 static bool look_up(ompi_group_t *group, uint32_t *nodes)
 {
     for (int rank = 0; rank < ompi_group_size(group); rank++)
@@ -66,7 +83,7 @@ static bool lay_out(struct sparse_map *map)
     uint32_t *nodes = calloc(ranks, sizeof *nodes), limit = 1;
     if (!nodes)
         return false;
-    if (ompi_group_have_remote_peers(map->group)) {
+    if (first_rank(map->group, false) < ranks) {
         bool known = look_up(map->group, nodes);
         limit = known ? job.node_count + 1 : (uint32_t)ranks;
         for (int rank = 0; !known && rank < ranks; rank++)
@@ -157,28 +174,17 @@ void sparse_map_release(struct sparse_map *map)
     }
 }
 
-static uint32_t first_local_rank(ompi_group_t *group)
-{
-    int rank = 0;
-    for (; rank < ompi_group_rank(group); rank++) {
-        const ompi_proc_t *process = ompi_group_peer_lookup_existing(group, rank);
-        if (process && OPAL_PROC_ON_LOCAL_NODE(process->super.proc_flags))
-            break;
-    }
-    return rank;
-}
-
 static int survey_nodes(ompi_communicator_t *world)
 {
     ompi_group_t *group = world->c_local_group;
     int ranks = ompi_group_size(group);
-    if (!ompi_group_have_remote_peers(group))
+    if (first_rank(group, false) == ranks)
         return OMPI_SUCCESS;
     uint32_t *leaders = malloc(ranks * sizeof *leaders);
     int status = leaders && open_job() ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
     if (status == OMPI_SUCCESS && (ranks > MOST_LOOKUPS || !look_up(group, leaders))) {
         struct sparse_layout flat = sparse_layout_flat(ranks);
-        leaders[ompi_group_rank(group)] = first_local_rank(group);
+        leaders[ompi_group_rank(group)] = first_rank(group, true);
         status = sparse_errand(&flat, world, leaders, sizeof *leaders, NULL);
         for (int rank = 0; status == OMPI_SUCCESS && rank < ranks; rank++)
             job.nodes[rank] =

@@ -127,6 +127,17 @@ static inline bool sparse_tolerates_faults(void)
 #endif
 }
 
+/* 4.1 leaves a communicator's assertions uninitialised unless its PML follows them. */
+static inline void sparse_settle_assertions(ompi_communicator_t *comm)
+{
+    static const char key[] = "mpi_assert_allow_overtaking";
+    void *followers;
+    if (OMPI_MAJOR_VERSION < 5 &&
+        opal_hash_table_get_value_ptr(&comm->super.s_subscriber_table, key, strlen(key),
+                                      &followers) != OPAL_SUCCESS)
+        comm->c_assertions &= ~OMPI_COMM_ASSERT_ALLOW_OVERTAKE;
+}
+
 /* 4.1 applies the assertion to the tags of collectives too. */
 static inline bool sparse_messages_may_overtake(const ompi_communicator_t *comm)
 {

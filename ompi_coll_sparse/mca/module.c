@@ -12,7 +12,8 @@ static void tear_down(sparse_module_t *module)
     sparse_lane_free(module->blocking);
     sparse_lane_free(module->nonblocking);
     sparse_lane_free(module->internal);
-    module->blocking = module->nonblocking = module->internal = NULL;
+    module->blocking = module->nonblocking = NULL;
+    module->internal = NULL;
     sparse_context_free(&module->context);
     sparse_own_rules_free(module);
 }
@@ -26,6 +27,7 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
     sparse_module_t *module = (sparse_module_t *)base;
     module->context.comm = comm;
     module->context.previous = *comm->c_coll;
+    sparse_settle_assertions(comm);
     sparse_own_rules_follow(module);
     return OMPI_SUCCESS;
 }

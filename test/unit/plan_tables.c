@@ -56,10 +56,10 @@ static int from_every_root(struct scenario s, enum sparse_algorithm algorithm)
     return roots;
 }
 
-static int every_node_count(void)
+static int every_node_count(int most)
 {
     int cases = 0;
-    for (int nodes = 1; nodes <= MOST_NODES; nodes++) {
+    for (int nodes = 1; nodes <= most; nodes++) {
         struct sparse_layout layout = random_layout(nodes, nodes <= 20 ? 3 : 1, false);
         for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
             for (int overlay = 0; overlay < SPARSE_OVERLAYS; overlay++)
@@ -164,12 +164,14 @@ static void random_case(int number)
 
 int main(int argc, char **argv)
 {
-    int random_cases = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 8000;
+    const char *level = getenv("SPARSE_TEST_LEVEL");
+    bool quick = level && strcmp(level, "quick") == 0;
+    int random_cases = argc > 1 ? (int)strtol(argv[1], NULL, 10) : quick ? 2000 : 8000;
     sparse_pool_limit(1 << 20);
     for (int number = 0; number < random_cases; number++)
         random_case(number);
     printf("ok %d random cases\n", random_cases);
-    printf("ok %d cases from the tables\n", every_node_count());
+    printf("ok %d cases from the tables\n", every_node_count(quick ? MOST_NODES / 4 : MOST_NODES));
     sparse_pool_limit(0);
     return 0;
 }
