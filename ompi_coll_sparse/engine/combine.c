@@ -39,40 +39,56 @@ struct staging {
     char *packed, *left, *right;
 };
 
-/* Lays the operand out as an array of the type. */
-static int stage(struct sparse_run *run, const struct staging *room, char *array,
-                 struct sparse_data operand, size_t bytes)
+/* The operand as an array of the type, if it is one as it stands; else false. */
+static bool as_array(const struct sparse_run *run, struct sparse_data operand, char **array)
 {
-    if (sparse_is_contiguous(run->type))
-        return sparse_move(run, sparse_plain(array + run->type->super.true_lb), operand, bytes);
-    int status = OMPI_SUCCESS;
-    if (!operand.pointer)
-        status = sparse_move(run, sparse_plain(room->packed), operand, bytes);
-    if (status != OMPI_SUCCESS)
-        return status;
-    return sparse_array_copy(array, run->type, true,
-                             operand.pointer ? operand.pointer : room->packed, bytes);
+    const opal_datatype_t *type = &run->type->super;
+    if (operand.pointer) {
+        *array = operand.pointer - type->true_lb;
+        return sparse_is_contiguous(run->type);
+    }
+    uintptr_t start = (uintptr_t)operand.view->side->buffer;
+    *array = (char *)(start + operand.offset / type->size * sparse_extent(run->type));
+    return operand.view->blocks->in_a_row &&
+           !sparse_on_device((char *)((uintptr_t)*array + type->true_lb));
 }
 
+/* Copies between an operand and an array of the type. */
+static int convert(struct sparse_run *run, const struct staging *room, char *array, bool filling,
+                   struct sparse_data operand, size_t bytes)
+{
+    bool contiguous = sparse_is_contiguous(run->type);
+    char *packed = contiguous        ? array + run->type->super.true_lb
+                   : operand.pointer ? operand.pointer
+                                     : room->packed;
+    int status = OMPI_SUCCESS;
+    if (filling && packed != operand.pointer)
+        status = sparse_move(run, sparse_plain(packed), operand, bytes);
+    if (!contiguous && status == OMPI_SUCCESS)
+        status = sparse_array_copy(array, run->type, filling, packed, bytes);
+    if (!filling && packed != operand.pointer && status == OMPI_SUCCESS)
+        status = sparse_move(run, operand, sparse_plain(packed), bytes);
+    return status;
+}
+
+/* Works in the user's own arrays wherever the operands are there. */
 static int combine_staged(struct sparse_run *run, const struct staging *room,
                           struct sparse_data target, struct sparse_data left,
                           struct sparse_data right, size_t bytes)
 {
-    ptrdiff_t lower_bound = run->type->super.true_lb;
-    bool contiguous = sparse_is_contiguous(run->type), left_is_ready = contiguous && left.pointer;
-    int status = stage(run, room, room->right, right, bytes);
-    if (status == OMPI_SUCCESS && !left_is_ready)
-        status = stage(run, room, room->left, left, bytes);
+    char *from, *to, *second;
+    int status = OMPI_SUCCESS;
+    if (!as_array(run, left, &from))
+        status = convert(run, room, from = room->left, true, left, bytes);
+    bool in_target = as_array(run, target, &to) && to != from;
+    if (!in_target)
+        to = room->right;
+    if (status == OMPI_SUCCESS && !(as_array(run, right, &second) && second == to))
+        status = convert(run, room, to, true, right, bytes);
     if (status != OMPI_SUCCESS)
         return status;
-    apply(run, left_is_ready ? left.pointer - lower_bound : room->left, room->right, bytes);
-    if (contiguous)
-        return sparse_move(run, target, sparse_plain(room->right + lower_bound), bytes);
-    status = sparse_array_copy(room->right, run->type, false,
-                               target.pointer ? target.pointer : room->packed, bytes);
-    if (status != OMPI_SUCCESS || target.pointer)
-        return status;
-    return sparse_move(run, target, sparse_plain(room->packed), bytes);
+    apply(run, from, to, bytes);
+    return in_target ? OMPI_SUCCESS : convert(run, room, to, false, target, bytes);
 }
 
 int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,

@@ -27,10 +27,11 @@ static int stage(struct sparse_run *run, struct staged *staged, const struct spa
     staged->array = staged->packed - (typed ? run->type->super.true_lb : 0);
     if (!typed || sparse_is_contiguous(run->type) || status != OMPI_SUCCESS)
         return status;
-    staged->array =
-        sparse_array_take(run->type, share->bytes / run->type->super.size, &staged->memory[1]);
-    if (!staged->memory[1])
+    ptrdiff_t start;
+    size_t room = sparse_array_room(run->type, share->bytes / run->type->super.size, &start);
+    if (!(staged->memory[1] = sparse_pool_take(room)))
         return OMPI_ERR_OUT_OF_RESOURCE;
+    staged->array = (char *)staged->memory[1] + start;
     return fill ? sparse_array_copy(staged->array, run->type, true, staged->packed, share->bytes)
                 : status;
 }

@@ -3,7 +3,6 @@
  * changed, and unpacked again. */
 #include "engine/pack.h"
 
-#include "plan/pool.h"
 #include "plan/step.h"
 
 enum { EDGE_BYTES = 64 }; /* more than any basic element */
@@ -126,6 +125,36 @@ static size_t copy_some(struct sparse_cursors *cursors, struct sparse_spot spot,
                : 0;
 }
 
+static inline void copy_elements(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+                                 size_t size, size_t count)
+{
+    for (; count > 0; count--, to += to_step, from += from_step)
+        memcpy(to, from, size);
+}
+
+/* Small elements that have gaps only between them, as a pair or a resized type has: the convertor
+ * would make a call for each. Returns the bytes that it has moved. */
+static size_t copy_strided(struct sparse_spot spot, bool writing, char *packed, size_t bytes)
+{
+    size_t size = spot.type->super.size, count = bytes / size;
+    char *first = spot.offset % size == 0 ? sparse_spot_pointer(spot, size) : NULL;
+    char *to = writing ? first : packed, *from = writing ? packed : first;
+    ptrdiff_t to_step = writing ? sparse_extent(spot.type) : (ptrdiff_t)size;
+    ptrdiff_t from_step = writing ? (ptrdiff_t)size : sparse_extent(spot.type);
+    switch (first ? size : 0) {
+#define OF_SIZE(constant)                                                                          \
+    case constant:                                                                                 \
+        copy_elements(to, to_step, from, from_step, constant, count);                              \
+        return count * size
+        OF_SIZE(4);
+        OF_SIZE(8);
+        OF_SIZE(12);
+        OF_SIZE(16);
+    default:
+        return 0;
+    }
+}
+
 int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
                      char *packed, size_t bytes)
 {
@@ -135,7 +164,8 @@ int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bo
         return OMPI_SUCCESS;
     }
     for (size_t moved; bytes; bytes -= moved, packed += moved, spot.offset += moved)
-        if (!(moved = copy_some(cursors, spot, writing, packed, bytes)))
+        if (!(moved = copy_strided(spot, writing, packed, bytes)) &&
+            !(moved = copy_some(cursors, spot, writing, packed, bytes)))
             return OMPI_ERROR;
     return OMPI_SUCCESS;
 }
@@ -151,7 +181,7 @@ int sparse_array_copy(char *array, ompi_datatype_t *type, bool writing, char *pa
     return status;
 }
 
-char *sparse_array_take(const ompi_datatype_t *type, size_t count, void **memory)
+size_t sparse_array_room(const ompi_datatype_t *type, size_t count, ptrdiff_t *start)
 {
     enum { ALIGNMENT = 64 };
     /* An op may assign whole structs, padding and all. The extent may be negative. */
@@ -159,9 +189,8 @@ char *sparse_array_take(const ompi_datatype_t *type, size_t count, void **memory
     ptrdiff_t reach = ((ptrdiff_t)count - 1) * sparse_extent(type);
     ptrdiff_t low = (t->lb < t->true_lb ? t->lb : t->true_lb) + (reach < 0 ? reach : 0);
     ptrdiff_t high = (t->ub > t->true_ub ? t->ub : t->true_ub) + (reach > 0 ? reach : 0);
-    low &= -ALIGNMENT;
-    *memory = sparse_pool_take(high - low);
-    return *memory ? (char *)*memory - low : NULL;
+    *start = -(low & -ALIGNMENT);
+    return (high + *start + ALIGNMENT - 1) & -ALIGNMENT;
 }
 
 void sparse_cursors_free(struct sparse_cursors *cursors)

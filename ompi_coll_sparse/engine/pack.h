@@ -57,9 +57,9 @@ int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bo
 /* The same for the whole of an array of our own. */
 int sparse_array_copy(char *array, ompi_datatype_t *type, bool writing, char *packed, size_t bytes);
 
-/* Room for `count` elements as the type lays them out. Returns the array, or NULL; `memory` is for
- * sparse_pool_give. */
-char *sparse_array_take(const ompi_datatype_t *type, size_t count, void **memory);
+/* The bytes, in whole cache lines, that an array of `count` elements needs. The array's address is
+ * `start` bytes from theirs. */
+size_t sparse_array_room(const ompi_datatype_t *type, size_t count, ptrdiff_t *start);
 
 /* Must be called before a datatype may have been freed. */
 static inline void sparse_cursors_forget(struct sparse_cursors *cursors)

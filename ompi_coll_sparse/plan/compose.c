@@ -72,10 +72,11 @@ static enum sparse_shape network_shape(const struct sparse_plan *plan)
 struct sparse_route sparse_network_route(const struct sparse_plan *plan)
 {
     enum sparse_algorithm algorithm = sparse_network_algorithm(plan);
-    return (struct sparse_route){algorithm == SPARSE_SHORTEST ? SPARSE_BY_SKIPS
-                                 : algorithm == SPARSE_RING   ? SPARSE_BY_RING
-                                 : algorithm == SPARSE_TREE   ? SPARSE_BY_TREE
-                                                              : SPARSE_DIRECTLY,
+    return (struct sparse_route){algorithm == SPARSE_SHORTEST   ? SPARSE_BY_SKIPS
+                                 : algorithm == SPARSE_DOUBLING ? SPARSE_BY_DOUBLING
+                                 : algorithm == SPARSE_RING     ? SPARSE_BY_RING
+                                 : algorithm == SPARSE_TREE     ? SPARSE_BY_TREE
+                                                                : SPARSE_DIRECTLY,
                                  plan->network.size};
 }
 

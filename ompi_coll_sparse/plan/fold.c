@@ -13,6 +13,7 @@ struct sparse_fold {
     const struct sparse_team *team;
     const struct sparse_tree *tree;
     int leaves;
+    bool fixed;
     int count;
     struct subtree *subtrees; /* all that meet at this member, in order */
     int *counts;              /* how many come from each child */
@@ -23,11 +24,14 @@ struct sparse_fold {
     } * stack;
 };
 
-static bool siblings(const struct subtree *left, const struct subtree *right, int leaves)
+static bool siblings(const struct sparse_fold *fold, const struct subtree *left,
+                     const struct subtree *right)
 {
+    if (!fold->fixed)
+        return right->from == left->to;
     long long width = left->to - left->from, end = left->from + 2 * width;
     return (width & (width - 1)) == 0 && left->from % (2 * width) == 0 && right->from == left->to &&
-           right->to == (end < leaves ? end : leaves);
+           right->to == (end < fold->leaves ? end : fold->leaves);
 }
 
 static int by_first_leaf(const void *a, const void *b)
@@ -54,7 +58,7 @@ static int add_row(struct sparse_plan *plan, struct sparse_fold *fold, bool by_m
     qsort(row, count, sizeof *row, by_first_leaf);
     for (int i = 0; i < count; i++) {
         row[whole] = row[i];
-        while (whole > 0 && siblings(&row[whole - 1], &row[whole], fold->leaves)) {
+        while (whole > 0 && siblings(fold, &row[whole - 1], &row[whole])) {
             row[whole - 1].to = row[whole].to;
             whole--;
         }
@@ -74,6 +78,7 @@ struct sparse_fold *sparse_fold_prepare(struct sparse_plan *plan, const struct s
         most = sparse_min(most * layout->largest_node, layout->ranks);
     struct sparse_fold *fold = sparse_keep(plan, sizeof *fold);
     fold->team = team;
+    fold->fixed = plan->problem.fixed_order;
     fold->tree = tree;
     fold->leaves = by_member ? team->size : layout->ranks;
     fold->subtrees = sparse_take(plan, &plan->lasting, most * sizeof *fold->subtrees);
@@ -98,8 +103,7 @@ static int merge(struct sparse_plan *plan, const struct sparse_fold *fold, struc
         struct subtree subtree = fold->subtrees[i];
         struct sparse_ref base = subtree.child < 0 ? held : fold->messages[subtree.child];
         struct operand right = {subtree, sparse_plus(base, subtree.index * bytes)};
-        while (depth > 0 &&
-               siblings(&fold->stack[depth - 1].subtree, &right.subtree, fold->leaves)) {
+        while (depth > 0 && siblings(fold, &fold->stack[depth - 1].subtree, &right.subtree)) {
             const struct operand *left = &fold->stack[--depth];
             right.subtree.from = left->subtree.from;
             bool complete = right.subtree.to - right.subtree.from == fold->leaves;

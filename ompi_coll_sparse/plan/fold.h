@@ -2,6 +2,7 @@
  *
  * Each member merges the subtrees that it holds whole, and ships the others as they are. With five
  * ranks the result is always ((0 1) (2 3)) 4. A node that has ranks 0, 1 and 3 ships (0 1) and 3.
+ * Where only the order of the operands matters, any run of consecutive ranks counts as a subtree.
  */
 #ifndef SPARSE_FOLD_H
 #define SPARSE_FOLD_H

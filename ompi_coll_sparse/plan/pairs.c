@@ -43,13 +43,30 @@ static struct sparse_block piece_of(const struct sparse_plan *plan, struct spars
     return (struct sparse_block){sparse_plus(block.at, piece.from), sparse_length(piece)};
 }
 
+bool sparse_pairs_span_nodes(const struct sparse_plan *plan)
+{
+    return plan->problem.layout->largest_node == 1 &&
+           sparse_network_algorithm(plan) == SPARSE_DIRECT;
+}
+
+static const struct sparse_team *team_of(const struct sparse_plan *plan)
+{
+    return sparse_pairs_span_nodes(plan) ? &plan->network : &plan->node;
+}
+
+static int position_of(const struct sparse_plan *plan, int member)
+{
+    return plan->problem.position - team_of(plan)->me + member;
+}
+
 size_t sparse_prepare_pairs(struct sparse_plan *plan)
 {
     size_t largest = 0;
-    for (int position = plan->node_start; position < plan->node_start + plan->node.size; position++)
+    const struct sparse_team *team = team_of(plan);
+    for (int position = position_of(plan, 0); position < position_of(plan, team->size); position++)
         largest = sparse_max(largest, sparse_max(sparse_outgoing(plan, position).bytes,
                                                  sparse_incoming(plan, position).bytes));
-    plan->piece = sparse_segment_for(plan, SPARSE_INTRA_NODE, 4 * (size_t)plan->node.size);
+    plan->piece = sparse_segment_for(plan, team->level, 4 * (size_t)team->size);
     return sparse_divide_up(largest, plan->piece);
 }
 
@@ -61,34 +78,34 @@ static bool overwrites_input(const struct sparse_plan *plan)
 size_t sparse_pairs_spare(const struct sparse_plan *plan)
 {
     size_t bytes = 0;
-    for (int member = 0; overwrites_input(plan) && member < plan->node.size; member++)
-        bytes += piece_of(plan, sparse_outgoing(plan, plan->node_start + member), 0).bytes;
+    for (int member = 0; overwrites_input(plan) && member < team_of(plan)->size; member++)
+        bytes += piece_of(plan, sparse_outgoing(plan, position_of(plan, member)), 0).bytes;
     return bytes;
 }
 
 void sparse_pairs_round(struct sparse_plan *plan, size_t round, struct sparse_ref spare)
 {
-    const struct sparse_team *node = &plan->node;
-    for (int step = 1; step < node->size; step++) {
-        int member = sparse_around(node->me, step, node->size);
+    const struct sparse_team *team = team_of(plan);
+    for (int step = 1; step < team->size; step++) {
+        int member = sparse_around(team->me, step, team->size);
         struct sparse_block out =
-            piece_of(plan, sparse_outgoing(plan, plan->node_start + member), round);
+            piece_of(plan, sparse_outgoing(plan, position_of(plan, member)), round);
         if (out.bytes && overwrites_input(plan)) {
             sparse_copy(plan, spare, out.at, out.bytes);
             out.at = spare;
             spare = sparse_plus(spare, out.bytes);
         }
         if (out.bytes)
-            sparse_send(plan, node, member, out.at, out.bytes);
+            sparse_send(plan, team, member, out.at, out.bytes);
     }
     struct sparse_block out = piece_of(plan, sparse_outgoing(plan, plan->problem.position), round);
     struct sparse_block in = piece_of(plan, sparse_incoming(plan, plan->problem.position), round);
     sparse_copy(plan, in.at, out.at, sparse_min(in.bytes, out.bytes));
-    for (int step = 1; step < node->size; step++) {
-        int member = sparse_around(node->me, -step, node->size);
-        in = piece_of(plan, sparse_incoming(plan, plan->node_start + member), round);
+    for (int step = 1; step < team->size; step++) {
+        int member = sparse_around(team->me, -step, team->size);
+        in = piece_of(plan, sparse_incoming(plan, position_of(plan, member)), round);
         if (in.bytes)
-            sparse_receive(plan, node, member, in.at, in.bytes);
+            sparse_receive(plan, team, member, in.at, in.bytes);
     }
     sparse_arrive(plan);
 }

@@ -13,7 +13,9 @@ struct sparse_block {
 struct sparse_block sparse_outgoing(const struct sparse_plan *plan, int position);
 struct sparse_block sparse_incoming(const struct sparse_plan *plan, int position);
 
-/* Blocks that stay inside the node go straight to their targets, in rounds of `plan->piece`. */
+/* Blocks that stay inside the node go straight to their targets, in rounds of `plan->piece`. So do
+ * all blocks, where every rank is a leader and may reach every other. */
+bool sparse_pairs_span_nodes(const struct sparse_plan *plan);
 size_t sparse_prepare_pairs(struct sparse_plan *plan);
 /* `spare` is used in place only, and then holds a piece for each rank of the node. */
 void sparse_pairs_round(struct sparse_plan *plan, size_t round, struct sparse_ref spare);

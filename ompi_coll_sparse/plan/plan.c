@@ -1,4 +1,4 @@
-#include "plan/compose.h"
+#include "plan/pairs.h"
 
 #include <stdlib.h>
 
@@ -7,7 +7,6 @@ enum { BATCH_STEPS = 384 };
 
 static void choose_planner(struct sparse_plan *plan)
 {
-    bool one_node = plan->network.size == 1;
     switch (plan->problem.collective) {
     case SPARSE_BCAST:
         sparse_plan_bcast(plan);
@@ -36,7 +35,7 @@ static void choose_planner(struct sparse_plan *plan)
         sparse_plan_scan(plan);
         break;
     default:
-        if (one_node)
+        if (plan->network.size == 1 || sparse_pairs_span_nodes(plan))
             sparse_plan_pairs(plan);
         else if (sparse_has_trait(plan->problem.collective, SPARSE_ROOTED) &&
                  !plan->problem.delegates)

@@ -180,8 +180,9 @@ size_t sparse_prepare_reduction(struct sparse_plan *plan)
 
     size_t subtrees = layout->ranks;
     if (sparse_layout_consecutive(layout))
-        subtrees = sparse_min(subtrees,
-                              (2 * SPARSE_FOLD_FANIN + children) * 2 * sparse_log2(layout->ranks));
+        subtrees =
+            sparse_min(subtrees, (2 * SPARSE_FOLD_FANIN + children) * 2 *
+                                     (plan->problem.fixed_order ? sparse_log2(layout->ranks) : 1));
     return 5 + 4 * subtrees;
 }
 

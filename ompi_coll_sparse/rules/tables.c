@@ -4,6 +4,7 @@
 #define EVERY SPARSE_EVERY_COLLECTIVE
 #define ALLGATHERS (ONLY(ALLGATHER) | ONLY(ALLGATHERV))
 #define REDUCE_SCATTERS (ONLY(REDUCE_SCATTER) | ONLY(REDUCE_SCATTER_BLOCK))
+#define ALLTOALLS (ONLY(ALLTOALL) | ONLY(ALLTOALLV) | ONLY(ALLTOALLW))
 #define SCANS (ONLY(SCAN) | ONLY(EXSCAN))
 #define EVERY_RANK_REDUCES (ONLY(ALLREDUCE) | REDUCE_SCATTERS)
 
@@ -27,8 +28,8 @@ const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS] = {
     [SPARSE_RING] = {"ring", SPARSE_INTER_NODE, EVERY, EVERY_RANK_REDUCES, 0,
                      "from neighbour to neighbour: the least load on a link, in N rounds"},
     [SPARSE_DOUBLING] = {"doubling", SPARSE_INTER_NODE,
-                         ONLY(BARRIER) | ONLY(ALLREDUCE) | ALLGATHERS | SCANS, ONLY(ALLREDUCE),
-                         SPARSE_NEEDS_SKIPS,
+                         ONLY(BARRIER) | ONLY(ALLREDUCE) | ALLGATHERS | ALLTOALLS | SCANS,
+                         ONLY(ALLREDUCE), SPARSE_NEEDS_SKIPS,
                          "every node exchanges all that it has, at doubling distances"},
     [SPARSE_HALVING] = {"halving", SPARSE_INTER_NODE,
                         ONLY(BCAST) | ONLY(REDUCE) | EVERY_RANK_REDUCES,

@@ -12,6 +12,8 @@ int sparse_route_phases(struct sparse_route route)
         while (sparse_below_skip(1 << phases) < route.nodes / 2)
             phases++;
         return phases;
+    case SPARSE_BY_DOUBLING:
+        return sparse_log2(route.nodes);
     case SPARSE_BY_RING:
         return route.nodes / 2;
     case SPARSE_BY_TREE:
@@ -30,7 +32,7 @@ static int skip_in(struct sparse_route route, int phase)
 {
     if (route.kind == SPARSE_BY_RING)
         return 1;
-    if (route.kind == SPARSE_BY_TREE && rises(route, phase))
+    if (route.kind == SPARSE_BY_DOUBLING || (route.kind == SPARSE_BY_TREE && rises(route, phase)))
         return 1 << phase;
     return 1 << (sparse_route_phases(route) - 1 - phase);
 }
@@ -46,6 +48,8 @@ int sparse_route_hop(struct sparse_route route, int phase, int node, int target)
         return node % (2 * skip) == 0 && target / skip == node / skip + 1 ? node + skip : node;
     }
     int distance = sparse_around(target, -node, route.nodes);
+    if (route.kind == SPARSE_BY_DOUBLING)
+        return distance & skip ? sparse_around(node, skip, route.nodes) : node;
     if (distance > route.nodes / 2)
         distance -= route.nodes;
     if (abs(distance) <= sparse_below_skip(skip))
@@ -68,7 +72,7 @@ int sparse_route_peers(struct sparse_route route, int phase, int node, int direc
     }
     peers[0] = sparse_around(node, direction * skip, route.nodes);
     peers[1] = sparse_around(node, -direction * skip, route.nodes);
-    return peers[0] == peers[1] ? 1 : 2;
+    return peers[0] == peers[1] || route.kind == SPARSE_BY_DOUBLING ? 1 : 2;
 }
 
 int sparse_route_most_peers(struct sparse_route route)
@@ -82,6 +86,8 @@ uint64_t sparse_route_load(struct sparse_route route)
     switch (route.kind) {
     case SPARSE_BY_SKIPS: /* no path takes two successive skips */
         return nodes * (1 + (sparse_route_phases(route) + 1) / 2);
+    case SPARSE_BY_DOUBLING: /* at most half of the distances have any one bit */
+        return nodes + nodes * sparse_route_phases(route) / 2;
     case SPARSE_BY_RING:
         return nodes + nodes * nodes / 4;
     case SPARSE_BY_TREE:

@@ -5,9 +5,10 @@
 #include <stdint.h>
 
 enum sparse_route_kind {
-    SPARSE_BY_SKIPS, /* one phase for each skip, the longest first */
-    SPARSE_BY_RING,  /* the shorter way round, a step a phase */
-    SPARSE_BY_TREE,  /* up the binomial tree of node 0 as far as needed, then down */
+    SPARSE_BY_SKIPS,    /* one phase for each skip, the longest first */
+    SPARSE_BY_DOUBLING, /* forwards only, the shortest skip first: fewer messages, longer paths */
+    SPARSE_BY_RING,     /* the shorter way round, a step a phase */
+    SPARSE_BY_TREE,     /* up the binomial tree of node 0 as far as needed, then down */
     SPARSE_DIRECTLY,
 };
 

@@ -87,6 +87,7 @@ int main(void)
     bool right = true;
     for (int nodes = 2; nodes <= 140; nodes++)
         right = right && routes(SPARSE_BY_SKIPS, SPARSE_CIRCULANT, nodes) &&
+                routes(SPARSE_BY_DOUBLING, SPARSE_CIRCULANT, nodes) &&
                 routes(SPARSE_BY_RING, SPARSE_RING_TREE, nodes) &&
                 routes(SPARSE_BY_TREE, SPARSE_RING_TREE, nodes) &&
                 routes(SPARSE_DIRECTLY, SPARSE_MESH, nodes);
