@@ -63,7 +63,7 @@ static void build_layout(struct sparse_query *query, const struct argp_state *st
 {
     int nodes = 0, ranks = 0, *left = parse_layout(query->layout_text, &nodes, &ranks, state);
     uint32_t *ids = sparse_tool_zeroed(ranks, sizeof *ids);
-    for (int rank = 0, node = 0; rank < ranks; node = (node + 1) % nodes) {
+    for (int rank = 0, node = 0; rank < ranks; node = sparse_around(node, 1, nodes)) {
         int taken = query->round_robin ? left[node] > 0 : left[node];
         for (left[node] -= taken; taken > 0; taken--)
             ids[rank++] = node;

@@ -49,7 +49,8 @@ traces() {
     sed -n 's/^coll:sparse: \([a-z_]* ranks=\)/\1/p' output >traced
     while read -r collective _ _ bytes _; do
         explained "$collective" "${bytes#bytes=}"
-    done <traced | diff traced - >&2
+    done <traced >expected
+    diff traced expected >&2
     sed -i 's/ bytes=[0-9]*//' traced
     for ((i = 0; i < ${#calls[@]}; i += 3)); do
         has "^$(explained "${calls[@]:i:2}" | sed 's/ bytes=[0-9]*//')\$" traced

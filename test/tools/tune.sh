@@ -14,6 +14,7 @@ tunes() {
     has '^Cases: [0-9]+ improved, [0-9]+ kept'
     lacks 'Cases: 0 improved, 0 kept'
     [[ $(tail -n 1 "$name") == 'include default' ]]
+    [[ $1 != *,* ]] || lacks ' flat$' "$name"
     ompi-sparse check --strict "$name" >checked
     has '<polyline points="[0-9]' page.html
     has '<h2>a&#60;b&#62;&#38;.rules</h2>' page.html
@@ -25,7 +26,7 @@ tunes() {
 }
 
 tries_choices() {
-    launch 3x2 trace=1 -- $tuner -o site.rules --time 3 --collectives barrier --components
+    launch 3x2 trace=1 -- $tuner -o site.rules --time 3 --collectives barrier --components --flat
     local choice
     for choice in inter_node={tree,doubling,tuned} intra_node={p2p,basic} global={flat,previous}; do
         has "barrier .*$choice .*rule="

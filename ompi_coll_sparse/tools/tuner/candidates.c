@@ -101,7 +101,7 @@ static void offer_choices(const struct listing *listing)
     for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
         if (sparse_algorithms[i].level != listing->level ||
             (i == SPARSE_PREVIOUS && !tuning->rivals[0]) ||
-            (i == SPARSE_FLAT && tuning->layout.largest_node == 1))
+            (i == SPARSE_FLAT && (!tuning->tries_flat || tuning->layout.largest_node == 1)))
             continue;
         for (int pattern = 0; pattern < patterns; pattern++)
             offer(listing, sparse_algorithms[i].name, (struct sparse_choice){.pattern = pattern});

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_SECONDS = 120, LONGEST_SECONDS = 24 * 60 * 60, COMPONENTS = 256 };
+enum { DEFAULT_SECONDS = 120, LONGEST_SECONDS = 24 * 60 * 60, COMPONENTS = 256, FLAT };
 
 /* The C library reads this, so it must stay visible. */
 __attribute__((visibility("default"))) const char *argp_program_version =
@@ -19,7 +19,7 @@ struct arguments {
     struct {
         double seconds;
         uint32_t collectives;
-        bool components;
+        bool components, flat;
     } shared;
 };
 
@@ -29,6 +29,7 @@ static const struct argp_option options[] = {
     {"time", 't', "SECONDS", 0, "how long to measure (default: 120)", 0},
     {"collectives", 'c', "NAME,...", 0, "tune only these (default: all)", 0},
     {"components", COMPONENTS, NULL, 0, "also try the stock components, at every level", 0},
+    {"flat", FLAT, NULL, 0, "also try flat between nodes, where every rank opens connections", 0},
     {0},
 };
 
@@ -56,6 +57,9 @@ static error_t parse_argument(int key, char *value, struct argp_state *state)
         return 0;
     case COMPONENTS:
         arguments->shared.components = true;
+        return 0;
+    case FLAT:
+        arguments->shared.flat = true;
         return 0;
     case ARGP_KEY_END:
         if (!arguments->output)
@@ -118,6 +122,7 @@ int main(int argc, char **argv)
     MPI_Bcast(&arguments.shared, sizeof arguments.shared, MPI_BYTE, 0, MPI_COMM_WORLD);
     const char *obstacle = sparse_job_describe(&tuning, arguments.shared.components);
     if (!obstacle) {
+        tuning.tries_flat = arguments.shared.flat || tuning.layout.nodes == 1;
         tuning.seconds = arguments.shared.seconds;
         for (int i = 0; i < SPARSE_COLLECTIVES; i++)
             if (!arguments.shared.collectives || (arguments.shared.collectives & SPARSE_BIT(i)))

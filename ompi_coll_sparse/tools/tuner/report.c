@@ -132,7 +132,7 @@ static void print_figure(const struct plot *plot, enum sparse_collective collect
     fprintf(out,
             "%s</small></figcaption>\n"
             "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Latency of %s\">\n",
-            sparse_counts_blocks(collective) ? ", by block" : "", WIDTH, HEIGHT, name);
+            sparse_counts_blocks(collective) ? "; size of a block" : "", WIDTH, HEIGHT, name);
     print_axes(plot, out);
     print_curve(plot, false, out);
     print_curve(plot, true, out);

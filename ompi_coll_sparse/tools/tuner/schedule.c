@@ -35,7 +35,7 @@ static void time_defaults(enum sparse_collective collective, struct sparse_point
     for (int i = 0; i < SURVEY_BATCHES && (i == 0 || point->before < 4 * short_call); i++) {
         batch.first_root += batch.calls;
         batch.calls = (int)fmax(short_call / point->before, 1);
-        point->before = sparse_bench_time(SPARSE_DEFAULTS, batch);
+        point->before = fmin(point->before, sparse_bench_time(SPARSE_DEFAULTS, batch));
     }
 }
 

@@ -34,6 +34,8 @@ struct sparse_tuning {
     struct sparse_layout layout;
     enum sparse_overlay overlay;
     bool reproducible;
+    /* Between nodes it gives up the bound on connections, so the user must ask for it. */
+    bool tries_flat;
     const char *rivals[SPARSE_RIVALS + 1]; /* other components to try; ends with NULL */
     double seconds;
     struct sparse_case cases[SPARSE_COLLECTIVES * SPARSE_TUNED_SIZES]; /* by collective and size */
