@@ -2,7 +2,7 @@
 #include "engine/steps.h"
 
 /* Tuning constant: staging works on this much at a time, to stay in the cache. */
-enum { CHUNK_BYTES = 16 << 10 };
+enum { CHUNK_BYTES = 16 << 10, STACK_BYTES = 4 << 10 };
 
 int sparse_move_slowly(struct sparse_run *run, struct sparse_data target, struct sparse_data source,
                        size_t bytes)
@@ -115,17 +115,18 @@ int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
         return status;
     }
 
-    void *memory[3];
-    struct staging room = {memory[0] = sparse_pool_take(chunk),
-                           sparse_array_take(run->type, count, &memory[1]),
-                           sparse_array_take(run->type, count, &memory[2])};
-    if (!memory[0] || !memory[1] || !memory[2])
-        status = OMPI_ERR_OUT_OF_RESOURCE;
+    _Alignas(SPARSE_LINE) char small[STACK_BYTES];
+    ptrdiff_t start;
+    size_t span = sparse_array_room(run->type, count, &start);
+    char *memory = 2 * span + chunk <= sizeof small ? small : sparse_pool_take(2 * span + chunk);
+    if (!memory)
+        return OMPI_ERR_OUT_OF_RESOURCE;
+    struct staging room = {memory + 2 * span, memory + start, memory + span + start};
     for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += chunk)
         status =
             combine_staged(run, &room, sparse_data_plus(target, done), sparse_data_plus(left, done),
                            sparse_data_plus(right, done), sparse_min(bytes - done, chunk));
-    for (int i = 0; i < 3; i++)
-        sparse_pool_give(memory[i]);
+    if (memory != small)
+        sparse_pool_give(memory);
     return status;
 }

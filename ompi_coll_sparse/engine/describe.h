@@ -91,7 +91,7 @@ SPARSE_INLINE bool sparse_describe(struct sparse_key *key, const struct sparse_c
     bool in_place = sparse_in_place(call, collective, is_root);
     unsigned flags =
         (in_place ? SPARSE_IN_PLACE : 0) |
-        (!reduces || (call->op->o_flags & OMPI_OP_FLAGS_COMMUTE) ? SPARSE_COMMUTES : 0) |
+        (!call->op || (call->op->o_flags & OMPI_OP_FLAGS_COMMUTE) ? SPARSE_COMMUTES : 0) |
         (sparse_messages_may_overtake(comm) ? SPARSE_UNORDERED : 0);
     key->bytes =
         sparse_key_bytes(call, collective, comm->c_local_group->grp_proc_count, is_root, in_place);

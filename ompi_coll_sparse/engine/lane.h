@@ -109,7 +109,7 @@ SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entr
         if (status != OMPI_SUCCESS)
             return status;
     }
-    if (sparse_has_trait(collective, SPARSE_REDUCES)) {
+    if (call->op) {
         run->op = call->op;
         run->type = call->receive.type;
         run->kernel = sparse_kernel_for(run->op, run->type);

@@ -66,7 +66,7 @@ static size_t link_bytes(int members)
 /* Regions are all alike, so each has room for the links of any communicator on this node. */
 static void measure(void)
 {
-    size_t page = sysconf(_SC_PAGESIZE), links = 0;
+    size_t page = sysconf(_SC_PAGESIZE), links = SPARSE_LINE;
     for (int members = 1; members <= (int)ompi_process_info.num_local_peers + 1; members++)
         links = sparse_max(links, members * link_bytes(members));
     pool.card.cells_bytes = sparse_divide_up(links, page) * page;
@@ -84,7 +84,7 @@ static void measure(void)
            pool.slots_bytes > FEWEST_SLOTS * pool.slot_bytes)
         pool.slots_bytes /= 2;
     pool.region_bytes = pool.card.cells_bytes + pool.slots_bytes;
-    pool.regions = sparse_min(room / pool.region_bytes, MOST_REGIONS);
+    pool.regions = sparse_min(room / sparse_max(pool.region_bytes, page), MOST_REGIONS);
     pool.card.file_bytes = pool.header_bytes + pool.regions * pool.region_bytes;
 }
 

@@ -262,44 +262,51 @@ static int hand_on(const struct sparse_verdict *verdict, enum sparse_form form,
     return sparse_invoke_request(verdict->target, form, call, comm, info, handle);
 }
 
+/* `entry` may be NULL. The baton, if held, is dropped. */
+static int start(struct sparse_lane *lane, const struct sparse_call *call,
+                 const struct sparse_key *key, const struct sparse_verdict *verdict,
+                 struct sparse_entry *entry, bool has_baton, ompi_request_t **handle)
+{
+    sparse_request_t *request = verdict->planned ? new_request(lane, call, key) : NULL;
+    if (request) {
+        if (!entry)
+            request->verdict = *verdict;
+        *handle = &request->super.super;
+        launch(request, entry, has_baton);
+        return OMPI_SUCCESS;
+    }
+    struct sparse_verdict kept = *verdict;
+    if (has_baton)
+        drop_baton();
+    return kept.planned ? sparse_set_up_failed(lane->run.comm, MPI_ERR_NO_MEM)
+                        : hand_on(&kept, lane->form, call, lane->run.comm, NULL, handle);
+}
+
 int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *call,
                          const struct sparse_key *key, ompi_request_t **handle)
 {
     struct sparse_entry *entry = NULL;
-    struct sparse_verdict verdict;
     bool has_baton = take_baton();
-    int status = OMPI_SUCCESS;
     if (has_baton) {
         empty_inbox();
         entry = sparse_cache_find(&lane->cache, key);
     }
-    /* Entries last only while nothing is ahead of this call in its lane. */
+    /* An entry lasts until the call runs only if nothing is ahead of it in the lane. */
     bool at_once = has_baton && !lane->first;
     if (!entry && at_once)
-        status = (entry = sparse_lane_enter(lane, key, NULL)) ? OMPI_SUCCESS : lane->error;
-    else if (!entry)
-        status = sparse_context_decide(lane->context, key, lane->form, lane->internal, &verdict);
-    if (entry && !(at_once && entry->verdict.planned)) {
-        verdict = entry->verdict;
-        entry = NULL;
-    }
+        entry = sparse_lane_enter(lane, key, NULL);
+    if (entry)
+        return start(lane, call, key, &entry->verdict, at_once ? entry : NULL, has_baton, handle);
 
-    if (status == OMPI_SUCCESS && (entry || verdict.planned)) {
-        sparse_request_t *request = new_request(lane, call, key);
-        if (request) {
-            if (!entry)
-                request->verdict = verdict;
-            *handle = &request->super.super;
-            launch(request, entry, has_baton);
-            return OMPI_SUCCESS;
-        }
-        status = sparse_set_up_failed(lane->run.comm, MPI_ERR_NO_MEM);
-    }
+    struct sparse_verdict verdict = {0};
+    int status =
+        at_once ? lane->error
+                : sparse_context_decide(lane->context, key, lane->form, lane->internal, &verdict);
+    if (status == OMPI_SUCCESS)
+        return start(lane, call, key, &verdict, NULL, has_baton, handle);
     if (has_baton)
         drop_baton();
-    return status != OMPI_SUCCESS
-               ? status
-               : hand_on(&verdict, lane->form, call, lane->run.comm, NULL, handle);
+    return status;
 }
 
 /* Other parts of Open MPI use a few tags from the range of the non-blocking collectives. */

@@ -24,7 +24,7 @@ static void adopt(sparse_module_t *module, const char *text)
         ompi_mpi_abort(module->context.comm, EXIT_FAILURE);
         abort();
     }
-    memcpy(own->text, text, length);
+    memcpy(own->text, text, length + 1);
     own->earlier = module->own_rules;
     sparse_rules_add_text(own->rules, KEY, text, length, &own->error);
     module->own_rules = own;

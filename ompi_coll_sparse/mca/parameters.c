@@ -8,6 +8,7 @@
 
 /* Above han, below sync and cuda. */
 enum { PRIORITY = 45 };
+enum { ABOVE_BASIC = 11 };
 enum { LEAST_SCRATCH = 1 << 10, MAX_DYNAMIC_ERRORS = 10 };
 
 static struct {
@@ -132,6 +133,24 @@ static bool load_rules(struct sparse_settings *settings)
     return !has_file || sparse_rules_add_file(settings->rules, given.rules_file, &error);
 }
 
+/* At their default priority of 0, adapt, sm and han find nothing below them to fall back on, and
+ * leave every communicator. Just above basic they stay, without taking calls from tuned. */
+static void keep_named_components(const struct sparse_rules *rules)
+{
+    for (int component = 0; component < sparse_rules_component_count(rules); component++) {
+        int index =
+            mca_base_var_find(NULL, "coll", sparse_rules_component(rules, component), "priority");
+        const mca_base_var_t *variable;
+        mca_base_var_source_t source;
+        int *priority;
+        if (index >= 0 && mca_base_var_get(index, &variable) == OPAL_SUCCESS &&
+            variable->mbv_type == MCA_BASE_VAR_TYPE_INT &&
+            mca_base_var_get_value(index, &priority, &source, NULL) == OPAL_SUCCESS &&
+            source == MCA_BASE_VAR_SOURCE_DEFAULT && *priority == 0)
+            *priority = ABOVE_BASIC;
+    }
+}
+
 void sparse_settings_load(void)
 {
     struct sparse_settings *settings = &sparse_settings;
@@ -149,6 +168,10 @@ void sparse_settings_load(void)
          refuse("overlay", given.overlay, "one of circulant, ring_tree, mesh")) &&
         load_size("max_scratch", given.max_scratch, LEAST_SCRATCH, &settings->max_scratch) &&
         load_size("max_shm", given.max_shm, 0, &settings->max_shm);
+    if (loaded) {
+        keep_named_components(settings->forced);
+        keep_named_components(settings->rules);
+    }
     settings->error = loaded ? NULL : error.message;
     sparse_pool_limit(settings->max_scratch / 2);
 }

@@ -6,7 +6,7 @@ static void by_doubling(struct sparse_plan *plan, struct sparse_ref operand,
                         struct sparse_ref result, size_t bytes)
 {
     const struct sparse_team *team = &plan->network;
-    int me = team->me, inner = 1 << (sparse_log2(team->size + 1) - 1);
+    int me = team->me, inner = (1 << sparse_log2(team->size + 1)) / 2;
     if (me >= inner) {
         sparse_send(plan, team, me - inner, operand, bytes);
         sparse_receive(plan, team, me - inner, result, bytes);

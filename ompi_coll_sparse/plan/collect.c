@@ -47,13 +47,13 @@ static void delegate(struct sparse_plan *plan, const struct sparse_transport *ho
     struct sparse_span mine = own_bytes(plan, how);
     struct sparse_share own = {.at = sparse_plus(how->own, mine.from),
                                .bytes = sparse_length(mine)};
-    struct sparse_share all = sparse_share_of(plan, how->parts, how->window,
-                                              how->place ? *how->place : how->own, &call.even);
+    struct sparse_ref place = how->place ? *how->place : how->own;
+    struct sparse_share all = sparse_share_of(plan, how->parts, how->window, place, &call.even);
     if (!all.bytes)
         return;
     if (how->team->me != how->root)
         all.bytes = 0;
-    else if (!upwards && sparse_same(how->own, *how->place))
+    else if (!upwards && sparse_same(how->own, place))
         own.at = sparse_scratch(plan, own.bytes); /* it is where it belongs, and may be read-only */
     call.input = upwards ? own : all;
     call.output = upwards ? all : own;

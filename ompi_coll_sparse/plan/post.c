@@ -231,7 +231,7 @@ static void unpack(struct sparse_plan *plan, struct sparse_post *post,
     struct sparse_ref inside = address(end);
     for (const struct sparse_label *label = manifest->labels; label < end; label++) {
         bool alone = travels_alone(post, label);
-        struct sparse_ref at = inside;
+        struct sparse_ref at;
         if (label->target == plan->problem.position) {
             struct sparse_block block = sparse_incoming(plan, label->source);
             if (label->offset + label->bytes > block.bytes)

@@ -58,7 +58,8 @@ static const char *against_pattern(const struct search *search, enum sparse_patt
     const struct sparse_situation *call = search->call;
     if (!(sparse_patterns[pattern].collectives & SPARSE_BIT(call->collective)))
         return "the pattern does not implement this collective";
-    enum sparse_algorithm between = search->decision.rule[SPARSE_INTER_NODE]->choice.algorithm;
+    const struct sparse_rule *network = search->decision.rule[SPARSE_INTER_NODE];
+    enum sparse_algorithm between = network ? network->choice.algorithm : SPARSE_TREE;
     if (pattern == SPARSE_PATTERN_LEADER &&
         (search->nodes == 1 || between == SPARSE_DOUBLING || between == SPARSE_DELEGATE))
         return "the leader pattern needs several nodes, and a chain between them";

@@ -12,7 +12,8 @@ static void arrange(uint32_t *ids, int ranks, int nodes, enum order order)
 {
     unsigned seed = 1;
     for (int rank = 0; rank < ranks; rank++) {
-        ids[rank] = order == ROUND_ROBIN ? rank % nodes : (order == REVERSED ? ranks - 1 - rank : rank) / PER_NODE;
+        ids[rank] = order == ROUND_ROBIN ? rank % nodes
+                                         : (order == REVERSED ? ranks - 1 - rank : rank) / PER_NODE;
         int other = order == RANDOM ? rand_r(&seed) % (rank + 1) : rank;
         uint32_t id = ids[rank];
         ids[rank] = ids[other];
@@ -48,7 +49,8 @@ static void measure(uint32_t *ids, int ranks, enum order order)
         sparse_layout_free(&layout);
     }
     qsort(times, REPEATS, sizeof *times, ascending);
-    printf("%-12s %8d ranks %7.2f ms %5.2f bytes a rank\n", names[order], ranks, times[REPEATS / 2], bytes / ranks);
+    printf("%-12s %8d ranks %7.2f ms %5.2f bytes a rank\n", names[order], ranks, times[REPEATS / 2],
+           bytes / ranks);
 }
 
 int main(void)

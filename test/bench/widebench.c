@@ -17,7 +17,7 @@
 enum { BATCHES = 5, LINE = 64, WORK_PIECES = 8 };
 
 static int rank, ranks, count; /* of doubles */
-static char *in, *out;
+static double *in, *out;
 static MPI_Datatype strided, column;
 static MPI_Op commuting, ordered;
 static MPI_Comm half;
@@ -57,7 +57,8 @@ static void restart(void)
 
 #define BLOCK (count > ranks ? count / ranks : 1)
 #define CASES(X)                                                                                   \
-    X(allreduce_in_place, MPI_Allreduce(MPI_IN_PLACE, in, count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD)) \
+    X(allreduce_in_place,                                                                          \
+      MPI_Allreduce(MPI_IN_PLACE, in, count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD))                 \
     X(allreduce_float, sum(MPI_FLOAT, 2 * count, MPI_SUM))                                         \
     X(allreduce_int, sum(MPI_INT, 2 * count, MPI_MAX))                                             \
     X(allreduce_complex, sum(MPI_C_FLOAT_COMPLEX, count, MPI_SUM))                                 \
@@ -71,7 +72,8 @@ static void restart(void)
     X(reduce_ordered, MPI_Reduce(in, out, count, MPI_DOUBLE, ordered, root, MPI_COMM_WORLD))       \
     X(bcast_vector, MPI_Bcast(in, 1, column, root, MPI_COMM_WORLD))                                \
     X(allgather_strided, MPI_Allgather(in, BLOCK, strided, out, BLOCK, strided, MPI_COMM_WORLD))   \
-    X(alltoall_in_place, MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DOUBLE, in, BLOCK, MPI_DOUBLE, MPI_COMM_WORLD))
+    X(alltoall_in_place,                                                                           \
+      MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DOUBLE, in, BLOCK, MPI_DOUBLE, MPI_COMM_WORLD))
 
 #define DEFINE(name, call)                                                                         \
     static void name(int root)                                                                     \
@@ -113,7 +115,8 @@ static void measure(const struct test *test, long bytes, double budget)
     out = calloc((size_t)count + ranks, 2 * sizeof(double));
     MPI_Type_vector(count, 1, 2, MPI_DOUBLE, &column);
     MPI_Type_commit(&column);
-    MPI_Allreduce_init(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &persistent);
+    MPI_Allreduce_init(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL,
+                       &persistent);
     batch(test, bytes < 1 << 20 ? 20 + ranks : 2);
     double times[BATCHES], calls = budget / BATCHES / batch(test, 2);
     for (int i = 0; i < BATCHES; i++)

@@ -29,7 +29,7 @@ static void copy_range(const struct message *range, char *plain, size_t bytes, b
     size_t parts[2] = {sparse_min(bytes, range->first_bytes), 0};
     parts[1] = sparse_min(bytes, range->bytes) - parts[0];
     for (int i = 0; i < 2; plain += parts[i++])
-        if (parts[i])
+        if (parts[i] && range->memory[i])
             memmove(writing ? range->memory[i] : plain, writing ? plain : range->memory[i],
                     parts[i]);
 }

@@ -7,6 +7,7 @@
 struct team {
     struct cast *cast;
     int size;
+    const struct sparse_delegation *call;
     struct actor **actors;
     const struct sparse_delegation **calls;
 };
@@ -23,7 +24,7 @@ static struct sparse_share block_of(struct sparse_share share, bool divided, int
 
 static void move(const struct team *team, int source, int target)
 {
-    enum sparse_collective form = team->calls[0]->collective;
+    enum sparse_collective form = team->call->collective;
     struct sparse_share from = block_of(
         team->calls[source]->input, form == SPARSE_SCATTERV || form == SPARSE_ALLTOALLV, target);
     struct sparse_share to = block_of(team->calls[target]->output,
@@ -38,7 +39,7 @@ static void move(const struct team *team, int source, int target)
 
 static void move_all(const struct team *team)
 {
-    const struct sparse_delegation *call = team->calls[0];
+    const struct sparse_delegation *call = team->call;
     bool from_root = call->collective == SPARSE_BCAST || call->collective == SPARSE_SCATTERV;
     for (int source = 0; source < team->size; source++)
         for (int target = 0; target < team->size; target++)
@@ -50,8 +51,8 @@ static void move_all(const struct team *team)
 
 static void reduce_all(const struct team *team)
 {
-    enum sparse_collective form = team->calls[0]->collective;
-    size_t bytes = team->calls[0]->input.bytes;
+    enum sparse_collective form = team->call->collective;
+    size_t bytes = team->call->input.bytes;
     char *total = calloc(bytes, 2), *operand = total + bytes;
     for (int member = 0; member < team->size; member++) {
         actor_read(team->cast, team->actors[member], team->calls[member]->input.at,
@@ -76,7 +77,7 @@ bool play_component(struct cast *cast, struct actor *actor)
     const struct sparse_delegation *call = actor->step->delegation;
     bool inside = call->level == SPARSE_INTRA_NODE, ready = true;
     int size = inside ? actor->plan.node.size : cast->layout->nodes;
-    struct team team = {cast, size, calloc(size, sizeof(struct actor *)),
+    struct team team = {cast, size, call, calloc(size, sizeof(struct actor *)),
                         calloc(size, sizeof(struct sparse_delegation *))};
     for (int member = 0; ready && member < size; member++) {
         struct actor *other = team.actors[member] =
