@@ -21,7 +21,7 @@ run() {
     options=(--layout "$@")
     for option in "${@:2}"; do
         case $option in
-        --round-robin) settings+=(round_robin) ;;
+        --round-robin) settings+=(--map-by node) ;;
         --non-commutative) program+=("$option") ;;
         --reproducible) settings+=(reproducible=1) ;;
         --overlay=*) settings+=("${option#--}") ;;

@@ -25,8 +25,9 @@ tunes() {
     lacks 'coll:sparse: '
 }
 
+# One case ends long before its time is up, so load on the machine cannot cut it short.
 tries_choices() {
-    launch 3x2 trace=1 -- $tuner -o site.rules --time 3 --collectives barrier --components --flat
+    launch 3x2 trace=1 -- $tuner -o site.rules --time 60 --collectives barrier --components --flat
     local choice
     for choice in inter_node={tree,doubling,tuned} intra_node={p2p,basic} global={flat,previous}; do
         has "barrier .*$choice .*rule="
