@@ -174,23 +174,53 @@ void sparse_map_release(struct sparse_map *map)
     }
 }
 
-static int survey_nodes(ompi_communicator_t *world)
+/* Only the leader asks, and tells its node. Leaves nodes[0] at 0 if the launcher does not say. */
+static int ask_launcher(ompi_communicator_t *world, uint32_t *nodes)
 {
     ompi_group_t *group = world->c_local_group;
-    int ranks = ompi_group_size(group);
-    if (first_rank(group, false) == ranks)
+    int ranks = ompi_group_size(group), bounds[2] = {0, 0}, locals[MOST_LOOKUPS];
+    for (int rank = 0; rank < ranks; rank++)
+        if (is_local(group, rank))
+            locals[bounds[1]++] = rank;
+    struct sparse_layout node = {.ranks = bounds[1],
+                                 .nodes = 1,
+                                 .largest_node = bounds[1],
+                                 .node_start = bounds,
+                                 .order = locals};
+    if (first_rank(group, true) != ompi_group_rank(group))
+        memset(nodes, 0xff, ranks * sizeof *nodes);
+    else if (!look_up(group, nodes))
+        nodes[0] = 0;
+    return sparse_errand(&node, world, nodes, ranks * sizeof *nodes, sparse_bitwise_and());
+}
+
+static int gather_nodes(ompi_communicator_t *world, uint32_t *nodes)
+{
+    struct sparse_layout flat = sparse_layout_flat(ompi_comm_size(world));
+    uint32_t count = 0;
+    nodes[ompi_comm_rank(world)] = first_rank(world->c_local_group, true);
+    int status = sparse_errand(&flat, world, nodes, sizeof *nodes, NULL);
+    for (int rank = 0; rank < flat.ranks; rank++)
+        nodes[rank] = nodes[rank] < (uint32_t)rank ? nodes[nodes[rank]] : ++count;
+    return status;
+}
+
+static int survey_nodes(ompi_communicator_t *world)
+{
+    int ranks = ompi_comm_size(world);
+    if (first_rank(world->c_local_group, false) == ranks)
         return OMPI_SUCCESS;
-    uint32_t *leaders = malloc(ranks * sizeof *leaders);
-    int status = leaders && open_job() ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
-    if (status == OMPI_SUCCESS && (ranks > MOST_LOOKUPS || !look_up(group, leaders))) {
-        struct sparse_layout flat = sparse_layout_flat(ranks);
-        leaders[ompi_group_rank(group)] = first_rank(group, true);
-        status = sparse_errand(&flat, world, leaders, sizeof *leaders, NULL);
-        for (int rank = 0; status == OMPI_SUCCESS && rank < ranks; rank++)
-            job.nodes[rank] =
-                leaders[rank] < (uint32_t)rank ? job.nodes[leaders[rank]] : ++job.node_count;
+    uint32_t *nodes = calloc(ranks, sizeof *nodes);
+    int status = nodes && open_job() ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
+    if (status == OMPI_SUCCESS && ranks <= MOST_LOOKUPS)
+        status = ask_launcher(world, nodes);
+    if (status == OMPI_SUCCESS && !nodes[0])
+        status = gather_nodes(world, nodes);
+    for (int rank = 0; status == OMPI_SUCCESS && rank < ranks; rank++) {
+        job.nodes[rank] = nodes[rank];
+        job.node_count = sparse_max(job.node_count, nodes[rank]);
     }
-    free(leaders);
+    free(nodes);
     return status;
 }
 
