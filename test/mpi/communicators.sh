@@ -25,6 +25,12 @@ spawn() {
     lacks '^coll:sparse: [a-z_]* ranks=[4-9] .* global=hierarchical'
 }
 
+# With any component, Open MPI 5.0.7 finds no route to the second children on another node.
+spawn_on_cluster() {
+    (($(openmpi_major) < 5)) || skip
+    spawn 2,1 --oversubscribe
+}
+
 threads() {
     job "$@" -- threads
     has '^passed'
@@ -32,9 +38,9 @@ threads() {
 
 sessions() {
     (($(openmpi_major) >= 5)) || skip
-    launch "$1" trace=1 -- sessions
-    has '^passed session 2'
-    counts 2 '^coll:sparse: bcast .* bytes=12 global=hierarchical.* form=persistent'
+    launch "$1" trace=1 -- sessions "$2"
+    has "^passed session $2"
+    counts "$2" '^coll:sparse: bcast .* bytes=12 global=hierarchical.* form=persistent'
 }
 
 check quick "kinds of communicator on 3,1,2" ends_cleanly "$kinds $teardown" 3,1,2
@@ -44,9 +50,10 @@ check quick "teardown under a delegating rule" ruled "$to_tuned" \
 check usual "one rank" with runner=launch passes communicators self 1
 check usual "messages may overtake" overtaking
 check quick "spawn and merge" spawn 2
-check usual "spawn and merge on 2,1" spawn 2,1 --oversubscribe
+check usual "spawn and merge on 2,1" spawn_on_cluster
 check quick "threads on one node" threads 2
 check usual "threads on 2,1" threads 2,1
 check usual "threads under a delegating rule" ruled "$to_tuned" threads 2,2
-check quick "sessions on one node" sessions 3
-check usual "sessions on 2,1,2" sessions 2,1,2
+check quick "sessions on one node" sessions 3 2
+# With any component, the TCP transport of Open MPI 5.0.7 fails in a second session.
+check usual "a session on 2,1,2" sessions 2,1,2 1

@@ -77,6 +77,9 @@ stock() {
         lacks "[ /]$1[/ ]" report
     elif [[ $2 == global ]]; then
         options=--plain runner=launch random 3,1,2
+    elif [[ $1 == adapt || $1 == sm ]]; then
+        # Without sparse too, their reductions fail on a datatype whose lower bound is not 0.
+        options="--form blocking --plain" random 3,1,2
     else
         options="--form blocking" random 3,1,2
     fi

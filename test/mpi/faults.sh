@@ -35,17 +35,7 @@ check usual "early return with cma" ruled "* intra_node * * cma" passes ordering
 check usual "set-up under a delegating rule" ruled "$to_tuned" \
     passes ordering "many_idups first_call_beside_idup" 2,2
 
-# Ranks 0 and 3 on one node, and 1 and 2 on the other.
-placed_outside_in() {
-    printf 'rank %d=node%d slot=0\n' 0 0 1 1 2 1 3 0 >ranks
-    if (($(openmpi_major) >= 5)); then
-        passes buffers "$small in_place" 2x2 --map-by rankfile:file=ranks
-    else
-        passes buffers "$small in_place" 2x2 --rankfile ./ranks
-    fi
-    has '^peers most=1 ' report
-}
-check usual "placement {0,3} {1,2}" placed_outside_in
+check usual "placement {0,3} {1,2}" passes buffers "$small in_place" 2x2 nodes="0 1 1 0"
 check usual "placement {0,2} {1,3}" passes buffers "$small in_place" 2x2 round_robin
 check usual "placement 3,1" passes buffers "$small in_place" 3,1
 

@@ -41,7 +41,7 @@ check() {
 
 explain() {
     echo "--- $1: failed at: $2"
-    [[ ! -f command ]] || echo "$(<command)"
+    [[ ! -f launched ]] || echo "$(<launched)"
     [[ ! -f output ]] || grep -av ' plm:rsh: ' output | head -n 24
     exit 1
 } >&2
@@ -51,18 +51,40 @@ complain() { explain "$name" "$*"; }
 needs_no_sanitizer() { [[ -z ${SPARSE_PRELOAD-} ]] || skip; }
 
 needs_cluster() {
-    [[ -f $work/namespaces ]] || unshare --user --map-root-user --net --mount --pid --fork \
-        sh -c 'PATH=$PATH:/usr/sbin:/sbin; ip link add name switch type bridge' 2>/dev/null || skip
+    [[ -f $work/namespaces ]] || MPIRUN=true "$srcdir/test/cluster" 1x1 true 2>/dev/null || skip
     touch "$work/namespaces"
 }
 
 openmpi_major() { mpirun --version | sed -En '1s/.* ([0-9]+)\..*/\1/p'; }
 collectives() { "$programs/tables" collectives; }
 
+# The node of each rank, dealt out in turn. Open MPI 5.0.7's --map-by node fails on uneven nodes.
+deal() {
+    local slots=() node turn
+    IFS=, read -ra slots <<<"$1"
+    [[ $1 != *x* ]] || for ((node = 0; node < ${1%x*}; node++)); do slots[node]=${1#*x}; done
+    for ((turn = 0; turn < $(printf '%s\n' "${slots[@]}" | sort -n | tail -n 1); turn++)); do
+        for node in "${!slots[@]}"; do ((turn >= slots[node])) || printf '%s ' "$node"; done
+    done
+}
+
+# Adds to launch's command what puts the ranks on these nodes.
+place() {
+    local node rank=0
+    if (($(openmpi_major) >= 5)); then
+        for node in $1; do echo "node$node"; done >placement
+        command+=(--map-by seq:file=placement)
+    else
+        for node in $1; do echo "rank $((rank++))=node$node slot=*"; done >placement
+        command+=(--rankfile ./placement)
+    fi
+}
+
 # `launch LAYOUT [SETTING...] -- PROGRAM [ARGUMENT...]` leaves what the job prints in `output`.
 #
 #   LAYOUT    ranks on this host (5), or an emulated cluster (2x2, 3,1,2)
-#   SETTING   NAME=VALUE for coll_sparse_NAME, round_robin, or an option of mpirun
+#   SETTING   NAME=VALUE for coll_sparse_NAME; round_robin; nodes="0 1 1 0", the node of each
+#             rank; or an option of mpirun
 #   PROGRAM   relative to the build's test/mpi
 #
 # It also reads the variables `limit` (seconds), `shim` (a library to preload in the ranks) and
@@ -79,8 +101,9 @@ launch() {
     for (( ; $# > 0; )); do
         case $1 in
         --) break ;;
-        round_robin) command+=(--map-by node) ;;
-        -x | --map-by) command+=("${@:1:2}") && shift ;;
+        round_robin) place "$(deal "$layout")" ;;
+        nodes=*) place "${1#*=}" ;;
+        -x) command+=("${@:1:2}") && shift ;;
         --mca) command+=("${@:1:3}") && shift 2 ;;
         [a-z]*=*) command+=(-x "OMPI_MCA_coll_sparse_$1") ;;
         *) command+=("$1") ;;
@@ -94,7 +117,7 @@ launch() {
     [[ -z $preload ]] || command+=(env "LD_PRELOAD=$preload")
     [[ -z ${SPARSE_PRELOAD-} ]] || command+=("${sanitizer_options[@]}")
     command+=("$programs/$2" "${@:3}")
-    printf '%q ' "${command[@]}" >command
+    printf '%q ' "${command[@]}" >launched
     "${command[@]}" </dev/null >output 2>&1
 }
 sanitizer_options=(

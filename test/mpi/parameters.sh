@@ -111,9 +111,12 @@ dump_dynamic_rules() {
     has '^coll:sparse: rule: .* # default.rules:[0-9]+$'
 }
 
+# Below sparse, coll/han would add the calls that make its sub-communicators.
+without_han=(-x OMPI_MCA_coll_han_priority=-1)
+
 trace() {
     rules '# a comment' 'allreduce inter_node * * tree'
-    launch 2x2 trace=1 -- calls times=5 allreduce bcast nonblocking allreduce
+    launch 2x2 "${without_han[@]}" trace=1 -- calls times=5 allreduce bcast nonblocking allreduce
     local choices='global=hierarchical intra_node=shm inter_node=tree rule=site.rules:2'
     counts 1 "^coll:sparse: allreduce ranks=4 nodes=2 bytes=8 $choices$"
     counts 1 "^coll:sparse: allreduce ranks=4 nodes=2 bytes=8 $choices form=nonblocking$"
@@ -123,7 +126,7 @@ trace() {
 
 report() {
     rules 'allreduce inter_node * * tree' 'scan global * * previous'
-    launch 2x2 report=- -- calls times=5 allreduce times=2 bcast times=1 scan
+    launch 2x2 "${without_han[@]}" report=- -- calls times=5 allreduce times=2 bcast times=1 scan
     counts 1 '^call allreduce hierarchical/shm/tree calls=20 bytes=160 seconds=[0-9.]*[1-9]'
     counts 1 '^call bcast previous calls=8 bytes=64 '
     counts 1 '^fallback no_rule calls=8$'

@@ -1,12 +1,14 @@
-/* Two MPI sessions, one after the other, and no MPI_Init. */
+/* As many MPI sessions as the argument says, one after the other, and no MPI_Init. */
 #include "harness/scenario.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-int main(void)
+int main(int argc, char **argv)
 {
+    REQUIRE(argc == 2, "usage: %s SESSIONS", argv[0]);
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-    for (int round = 1; round <= 2; round++) {
+    for (int round = 1; round <= strtol(argv[1], NULL, 10); round++) {
         MPI_Session session;
         MPI_Group group;
         MPI_Comm comm;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 /* Lists of parameters, and the matching lists of arguments. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DATA(x) , const void *x, int x##_count, ompi_datatype_t *x##_type
 #define ROOM(x) , void *x, int x##_count, ompi_datatype_t *x##_type
 #define PASS(x) , x, x##_count, x##_type
@@ -21,6 +22,7 @@
 #define PASS_OPERANDS , in, out, count, type, op
 #define ROOT , int root
 #define PASS_ROOT , root
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define FOR_COLLECTIVES(X)                                                                         \
     X(allgather, DATA(in) ROOM(out), PASS(in) PASS(out))                                           \

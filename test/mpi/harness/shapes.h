@@ -30,7 +30,7 @@ struct shape {
     MPI_Datatype type;
 };
 
-struct shape shape_of(enum unit unit, enum layout layout, int units);
+struct shape shape_of(enum unit unit, enum layout layout, int count);
 /* The shape must stay where it is while its datatype is in use. */
 void shape_commit(struct shape *shape, MPI_Aint origin);
 void shape_free(struct shape *shape);
