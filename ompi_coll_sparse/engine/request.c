@@ -4,6 +4,7 @@
 #include "engine/request.h"
 
 #include "engine/arguments.h"
+#include "engine/handover.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -118,7 +119,7 @@ static void complete(sparse_request_t *request)
     if (call->collective == SPARSE_ALLTOALLW && !request->super.super.req_persistent)
         sparse_replace_type_arrays(&request->super, call->send.types, call->receive.types);
     request->super.super.req_status.MPI_ERROR = request->status;
-    ompi_request_complete(&request->super.super, true);
+    sparse_complete(&request->super.super);
 }
 
 /* Returns the number of events, which keeps Open MPI from yielding while there is work. */
@@ -207,8 +208,9 @@ static int release(ompi_request_t **handle)
 {
     sparse_request_t *request = (sparse_request_t *)*handle;
     ompi_communicator_t *comm = (*handle)->req_mpi_object.comm;
-    if (!REQUEST_COMPLETE(*handle))
+    if (!sparse_is_complete(*handle))
         return MPI_ERR_REQUEST;
+    sparse_taken_over(*handle);
     if ((*handle)->req_persistent)
         sparse_lane_free(request->lane);
     sparse_arguments_release(&request->arguments, comm);

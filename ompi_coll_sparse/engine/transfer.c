@@ -68,10 +68,8 @@ static int finish(struct sparse_run *run, struct sparse_transfer *transfer)
 {
     if (!transfer->request)
         return OMPI_SUCCESS;
-    if (!REQUEST_COMPLETE(transfer->request))
+    if (!sparse_is_complete(transfer->request))
         return SPARSE_BLOCKED;
-    /* Another thread's progress may have completed it. */
-    atomic_thread_fence(memory_order_acquire);
     int status = transfer->request->req_status.MPI_ERROR;
     size_t received = transfer->request->req_status._ucount;
     ompi_request_free(&transfer->request);

@@ -93,6 +93,13 @@ static inline int sparse_basic_type(const ompi_datatype_t *type)
     return type->super.id;
 }
 
+/* With acquire, since another thread's progress may have completed it. */
+static inline bool sparse_is_complete(const ompi_request_t *request)
+{
+    return __atomic_load_n((void *const *)&request->req_complete, __ATOMIC_ACQUIRE) ==
+           REQUEST_COMPLETED;
+}
+
 static inline uint32_t sparse_job_size(void)
 {
     return ompi_process_info.num_procs;

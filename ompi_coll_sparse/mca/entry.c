@@ -124,6 +124,7 @@ static struct sparse_lane *lane_for(sparse_module_t *module, bool internal)
         return module->nonblocking = lane;
     if (!atomic_compare_exchange_strong(&module->internal, &none, lane))
         sparse_lane_free(lane);
+    sparse_handed_over(module);
     return module->internal;
 }
 
@@ -156,6 +157,7 @@ static int persist(const struct sparse_call *call, ompi_communicator_t *comm,
 
 /* Field by field: an initialiser would clear the whole with a string instruction, which is slow. */
 #define DESCRIBE(ID, name)                                                                         \
+    sparse_taken_over(module);                                                                     \
     struct sparse_call call, *c = &call;                                                           \
     c->root = 0, c->op = NULL, c->send = c->receive = (struct sparse_side){0};                     \
     SPARSE_##name(FIELDS) c->collective = SPARSE_##ID

@@ -9,6 +9,7 @@ static void construct(sparse_module_t *module)
 /* Never communicates: freeing a communicator does not synchronise. May run more than once. */
 static void tear_down(sparse_module_t *module)
 {
+    sparse_taken_over(module);
     sparse_lane_free(module->blocking);
     sparse_lane_free(module->nonblocking);
     sparse_lane_free(module->internal);
@@ -29,6 +30,7 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
     module->context.previous = *comm->c_coll;
     sparse_settle_assertions(comm);
     sparse_own_rules_follow(module);
+    sparse_handed_over(module);
     return OMPI_SUCCESS;
 }
 
@@ -37,6 +39,7 @@ static int disable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
 {
     sparse_module_t *module = (sparse_module_t *)base;
     (void)comm;
+    sparse_taken_over(module);
     if (module->context.comm)
         tear_down(module);
     module->context.comm = NULL;

@@ -2,6 +2,7 @@
 #ifndef SPARSE_MODULE_H
 #define SPARSE_MODULE_H
 
+#include "engine/handover.h"
 #include "engine/lane.h"
 
 typedef struct sparse_module {

@@ -148,24 +148,50 @@ static void stale_caches(void)
         free(arrays[i]);
 }
 
-/* On four ranks. In place where that saves memory: the job needs 11 GiB. */
+/* On four ranks, for the collective that HUGE names. In place, so that 11 GiB are enough. */
 static void over_2_gib(void)
 {
-    struct spec spec = {.unit = UNIT_LONG, .op = OP_BXOR, .in_place = true};
-    FOR_VARIANTS (spec, 0) {
-        bool spreads = spec_has(&spec, SPARSE_ROOTED) && !spec_has(&spec, SPARSE_REDUCES);
-        bool whole = spec_is_one_block(&spec);
-        long bytes = whole ? (2L << 30) + 8 : spreads ? 1L << 30 : (1L << 29) + 8;
-        spec.count = (int)(bytes / 8);
-        /* MPI_Alltoallw counts its displacements in an int of bytes. */
-        if (spec.form == BLOCKING && spec.collective != SPARSE_ALLTOALLW)
-            call_check(&spec, WORLD, 1);
-    }
+    const char *name = getenv("HUGE");
+    struct spec spec = {collective_named(name ? name : "gather"), .unit = UNIT_LONG, .op = OP_BXOR,
+                        .in_place = true};
+    bool spreads = spec_has(&spec, SPARSE_ROOTED) && !spec_has(&spec, SPARSE_REDUCES);
+    long bytes = spec_is_one_block(&spec) ? (2L << 30) + 8 : spreads ? 1L << 30 : (1L << 29) + 8;
+    spec.count = (int)(bytes / 8);
+    call_check(&spec, WORLD, 1);
 }
 
 static void attach(void)
 {
     warm_up(WORLD);
+}
+
+/* Send blocks may start at the same address, and yet differ in length. */
+static void overlapping_blocks(void)
+{
+    enum { MOST_RANKS = 8, LONGEST = 1 << 17 };
+    static int sent[LONGEST][3], received[MOST_RANKS * LONGEST];
+    int ranks, counts[2][MOST_RANKS], offsets[2][MOST_RANKS] = {0};
+    MPI_Datatype pair, spaced;
+    MPI_Comm_size(WORLD, &ranks);
+    MPI_Type_vector(2, 1, 2, MPI_SHORT, &pair);
+    MPI_Type_create_resized(pair, 0, sizeof *sent, &spaced);
+    MPI_Type_commit(&spaced);
+    for (int i = 0; i < LONGEST; i++)
+        sent[i][0] = sent[i][1] = (i & 0x7fff) * 0x10001;
+    for (int count = 1 << 10; count < LONGEST / 2; count *= 2) {
+        for (int rank = 0; rank < ranks; rank++) {
+            counts[0][rank] = rank == ranks - 1 ? 4 * count : count;
+            counts[1][rank] = 2 * (rank_in(WORLD) == ranks - 1 ? 4 * count : count);
+            offsets[1][rank] = 2 * rank * LONGEST;
+        }
+        MPI_Alltoallv(sent, counts[0], offsets[0], spaced, received, counts[1], offsets[1],
+                      MPI_SHORT, WORLD);
+        for (int rank = 0; rank < ranks; rank++)
+            for (int i = 0; i < counts[1][rank] / 2; i++)
+                REQUIRE(received[rank * LONGEST + i] == sent[i][0], "element %d from %d", i, rank);
+    }
+    MPI_Type_free(&pair);
+    MPI_Type_free(&spaced);
 }
 
 int main(int argc, char **argv)
@@ -175,6 +201,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(lower_bounds),
                                                 SCENARIO(negative_extent),
                                                 SCENARIO(bottom),
+                                                SCENARIO(overlapping_blocks),
                                                 SCENARIO(in_place),
                                                 SCENARIO(short_last_segment),
                                                 SCENARIO(fewer_elements_than_ranks),

@@ -5,8 +5,8 @@
 
 small="empty fewer_elements_than_ranks every_root stale_caches non_commutative"
 large="equal_signatures lower_bounds negative_extent bottom in_place short_last_segment
-    large_elements freed_early"
-waiting="slow_rank barrier_waits progress_while_waiting wildcard_receive"
+    large_elements freed_early overlapping_blocks"
+waiting="slow_rank barrier_waits progress_while_waiting progress_without_waiting wildcard_receive"
 set_up="many_idups first_call_beside_idup iallreduces_beside_idup hundreds_in_flight
     communicator_freed_early"
 
@@ -25,15 +25,17 @@ check usual "slices with few elements" ruled "* intra_node * * shm pattern=slice
 
 over_2_gib() {
     needs_memory 13
-    limit=580 passes buffers over_2_gib "$@"
+    limit=300 passes buffers over_2_gib 2x2 -x "HUGE=$1"
 }
-check full "over 2 GiB on 2x2" over_2_gib 2x2
+for collective in $(collectives | grep -v barrier); do
+    check full "$collective of over 2 GiB on 2x2" over_2_gib "$collective"
+done
 
 check quick "progress and set-up on one node" passes ordering "$waiting $set_up" 3
 check usual "progress and set-up on 2,1,2" passes ordering "$waiting $set_up" 2,1,2
 check usual "early return with cma" ruled "* intra_node * * cma" passes ordering slow_rank 3
 check usual "set-up under a delegating rule" ruled "$to_tuned" \
-    passes ordering "many_idups first_call_beside_idup" 2,2
+    passes ordering "many_idups first_call_beside_idup first_call_holds_up_no_idup" 2,2
 
 check usual "placement {0,3} {1,2}" passes buffers "$small in_place" 2x2 nodes="0 1 1 0"
 check usual "placement {0,2} {1,3}" passes buffers "$small in_place" 2x2 round_robin

@@ -7,7 +7,7 @@ srcdir=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 # shellcheck source=config/env.sh.in
 . "${BUILD:?set BUILD to the build directory}/env.sh"
 programs=$BUILD/test/mpi
-wanted=${1-}
+wanted=${1-${SPARSE_TEST_ONLY-}}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -121,6 +121,7 @@ launch() {
     "${command[@]}" </dev/null >output 2>&1
 }
 sanitizer_options=(
+    "TSAN_OPTIONS=ignore_noninstrumented_modules=1:${TSAN_OPTIONS-}"
     "ASAN_OPTIONS=detect_leaks=0:${ASAN_OPTIONS-}" "UBSAN_OPTIONS=halt_on_error=1:${UBSAN_OPTIONS-}"
 )
 
@@ -188,6 +189,9 @@ with() {
     local -x "$1"
     "${@:2}"
 }
+
+# In Open MPI 5.0.7 it leaks a kilobyte for each communicator, with or without sparse above it.
+without_leaking_han() { export OMPI_MCA_coll_han_priority=-1; }
 
 needs_memory() { (($(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo) >= $1)) || skip; }
 

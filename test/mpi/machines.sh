@@ -99,3 +99,7 @@ check usual "pml/ucx" ucx
 check usual "some failed allocations" failed_allocations 60 2
 check full "failed allocations on one node" failed_allocations 5 3
 check full "failed allocations on 2,1" failed_allocations 10 2,1
+
+# With this store, a rank that binds itself knows its own locality and nobody else's.
+check quick "a launcher that tells no rank where the others are bound" with PMIX_MCA_gds=hash \
+    with iterations=40 random 4 -x PMIX_MCA_gds

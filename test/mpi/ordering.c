@@ -193,11 +193,53 @@ static void wildcard_receive(void)
     REQUIRE(received == 42, "the wildcard received %d", received);
 }
 
+/* Rank 0 is so slow that it never waits in a collective, yet it must acknowledge the send. */
+static void progress_without_waiting(void)
+{
+    int rank = rank_in(WORLD), message = 0, done = 0, all = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    warm_up(WORLD);
+    if (rank == 0)
+        MPI_Irecv(&message, 1, MPI_INT, 1, 0, WORLD, &request);
+    pause_for(rank == 1 ? SLOW_MILLISECONDS : 0);
+    if (rank == 1)
+        MPI_Issend(&message, 1, MPI_INT, 0, 0, WORLD, &request);
+    for (int round = 0; round < 200 && !all; round++) {
+        pause_for(rank == 0 ? 2 * SLOW_MILLISECONDS : 0);
+        if (rank == 1)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        MPI_Allreduce(&done, &all, 1, MPI_INT, MPI_SUM, WORLD);
+    }
+    REQUIRE(all == 1, "%d sends ended", all);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+}
+
+/* Rank 0 makes its first call on one communicator while the others still wait for two idups. */
+static void first_call_holds_up_no_idup(void)
+{
+    MPI_Comm parent = duplicate(WORLD), unused = duplicate(WORLD), made[2];
+    MPI_Request requests[2];
+    pause_for(rank_in(WORLD) ? 50 : 0);
+    MPI_Comm_idup(WORLD, &made[0], &requests[0]);
+    MPI_Comm_idup(parent, &made[1], &requests[1]);
+    if (rank_in(WORLD))
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    int most = rank_in(WORLD) == 1;
+    MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_INT, MPI_SUM, unused);
+    REQUIRE(most == 1, "the sum is %d", most);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    MPI_Comm *all[] = {&parent, &unused, &made[0], &made[1]};
+    for (int i = 0; i < 4; i++)
+        MPI_Comm_free(all[i]);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(slow_rank),
                                                 SCENARIO(barrier_waits),
                                                 SCENARIO(progress_while_waiting),
+                                                SCENARIO(progress_without_waiting),
+                                                SCENARIO(first_call_holds_up_no_idup),
                                                 SCENARIO(many_idups),
                                                 SCENARIO(first_call_beside_idup),
                                                 SCENARIO(iallreduces_beside_idup),

@@ -45,7 +45,9 @@ while read -r algorithm level overlay implemented; do
     force=(forced "$implemented" "$level")
     layout=2,1,1,3,1
     [[ $level != intra_node ]] || layout=4,2
-    check quick "$algorithm" "${force[@]}" "$algorithm" random $layout overlay="$overlay"
+    # Scans by doubling need consecutive ranks, which few of the random communicators have.
+    check quick "$algorithm" with iterations="$([[ $algorithm == doubling ]] && echo 500 || echo 150)" \
+        "${force[@]}" "$algorithm" random $layout overlay="$overlay"
     [[ $level != global ]] || continue
     segment=100
     [[ $algorithm != cma ]] || segment=20k # smaller messages are copied
@@ -56,8 +58,10 @@ done < <("$programs/tables" algorithms)
 
 while read -r pattern implemented; do
     force=(forced "$implemented" intra_node)
-    check quick "pattern=$pattern" "${force[@]}" "shm pattern=$pattern" random 5
+    second_node=
+    [[ $pattern != leader ]] || second_node=,2
+    check quick "pattern=$pattern" "${force[@]}" "shm pattern=$pattern" random 5$second_node
     check usual "pattern=$pattern, tiny segments" "${force[@]}" \
-        "p2p pattern=$pattern segment=100" tiny 3
+        "p2p pattern=$pattern segment=100" tiny 3$second_node
     check full "pattern=$pattern on 4,3" "${force[@]}" "shm pattern=$pattern" random 4,3
 done < <("$programs/tables" patterns)

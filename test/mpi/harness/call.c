@@ -7,6 +7,9 @@
 #define INIT(Name) MPI_##Name##_init
 #else
 #include <mpi-ext.h>
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
 #define INIT(Name) MPIX_##Name##_init
 #endif
 
@@ -137,6 +140,9 @@ void call_start(struct call *call)
 void call_finish(struct call *call)
 {
     int error = MPI_Wait(&call->request, MPI_STATUS_IGNORE);
+#ifdef __SANITIZE_THREAD__
+    __tsan_acquire(call->request); /* a persistent one: the sanitizer cannot see into the wait */
+#endif
     REQUIRE(error == MPI_SUCCESS, "error %d in the wait for %s", error, spec_text(&call->spec));
     call_verify(call);
 }
