@@ -43,6 +43,7 @@ check usual "the bits depend on the order" bits_depend_on_order
 
 bounded() {
     needs_no_sanitizer
+    without_leaking_han
     limit=400 passes memory "$@" max_scratch=8m max_shm=8m
     grep '^# ' output || true
 }

@@ -46,7 +46,9 @@ while read -r algorithm level overlay implemented; do
     layout=2,1,1,3,1
     [[ $level != intra_node ]] || layout=4,2
     # Scans by doubling need consecutive ranks, which few of the random communicators have.
-    check quick "$algorithm" with iterations="$([[ $algorithm == doubling ]] && echo 500 || echo 150)" \
+    when=usual
+    [[ ! $algorithm =~ ^(flat|cma|ring|halving)$ ]] || when=quick
+    check $when "$algorithm" with iterations="$([[ $algorithm == doubling ]] && echo 500 || echo 150)" \
         "${force[@]}" "$algorithm" random $layout overlay="$overlay"
     [[ $level != global ]] || continue
     segment=100
