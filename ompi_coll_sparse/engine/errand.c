@@ -29,7 +29,7 @@ int sparse_errand_start(struct sparse_errand *errand, const struct sparse_layout
     run->kernel = kernel;
     bool planned = sparse_plan_start(&errand->plan, &problem);
     sparse_run_begin(run, &errand->plan);
-    return planned ? OMPI_SUCCESS : MPI_ERR_NO_MEM;
+    return planned ? OMPI_SUCCESS : sparse_plan_error(&errand->plan);
 }
 
 void sparse_errand_free(struct sparse_errand *errand)

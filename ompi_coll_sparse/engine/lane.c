@@ -39,8 +39,7 @@ int sparse_lane_fail(struct sparse_lane *lane, int status)
 
 int sparse_set_up_failed(ompi_communicator_t *comm, int status)
 {
-    status =
-        status == OMPI_ERR_OUT_OF_RESOURCE ? MPI_ERR_NO_MEM : ompi_errcode_get_mpi_code(status);
+    status = sparse_error_code(status);
     sparse_say("error: rank %d cannot set up a collective: %s", ompi_comm_rank(comm),
                ompi_mpi_errnum_get_string(status));
     return status;
@@ -190,7 +189,7 @@ int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
         if (wants_channel && insists(entry) && !entry->plan.steps)
             warn_of_shortfall(lane, entry, map, call->collective);
         if (!plan(lane, entry, call, map, shared_memory))
-            return sparse_set_up_failed(lane->run.comm, MPI_ERR_NO_MEM);
+            return sparse_set_up_failed(lane->run.comm, sparse_plan_error(&entry->plan));
         sparse_lane_bind_both(run, entry, call, call->collective);
     }
     run->decision = &entry->verdict.decision;

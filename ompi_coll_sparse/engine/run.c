@@ -149,10 +149,7 @@ static inline int take_step(struct sparse_run *run, const struct sparse_step *st
 __attribute__((cold)) static int fail(struct sparse_run *run, int status)
 {
     const char *why = run->plan->failure;
-    status = why && strstr(why, "memory")         ? MPI_ERR_NO_MEM
-             : why && strstr(why, "longer")       ? MPI_ERR_TRUNCATE
-             : status == OMPI_ERR_OUT_OF_RESOURCE ? MPI_ERR_NO_MEM
-                                                  : ompi_errcode_get_mpi_code(status);
+    status = sparse_error_code(why ? sparse_plan_error(run->plan) : status);
     sparse_say("error: %s failed on rank %d: %s",
                sparse_collectives[run->plan->problem.collective].name, ompi_comm_rank(run->comm),
                why ? why : ompi_mpi_errnum_get_string(status));

@@ -43,6 +43,20 @@ struct sparse_run {
 void sparse_run_construct(struct sparse_run *run, ompi_communicator_t *comm, int tag);
 void sparse_run_destruct(struct sparse_run *run);
 
+/* Why the plan failed. */
+static inline int sparse_plan_error(const struct sparse_plan *plan)
+{
+    return plan->failure == sparse_block_too_long    ? MPI_ERR_TRUNCATE
+           : plan->failure == sparse_off_the_overlay ? MPI_ERR_INTERN
+                                                     : MPI_ERR_NO_MEM;
+}
+
+/* MPI's code for one of its own or of Open MPI's. */
+static inline int sparse_error_code(int status)
+{
+    return status == OMPI_ERR_OUT_OF_RESOURCE ? MPI_ERR_NO_MEM : ompi_errcode_get_mpi_code(status);
+}
+
 static inline void sparse_run_begin(struct sparse_run *run, struct sparse_plan *plan)
 {
     run->plan = plan;

@@ -15,6 +15,10 @@ struct sparse_pending {
     struct sparse_ref target, left, right;
 };
 
+const char sparse_no_memory[] = "out of memory";
+const char sparse_off_the_overlay[] = "a step would leave the overlay";
+const char sparse_block_too_long[] = "a block is longer than its receive count";
+
 void sparse_fail(struct sparse_plan *plan, const char *why)
 {
     plan->failure = why;
@@ -25,7 +29,7 @@ void *sparse_take(struct sparse_plan *plan, struct sparse_arena *arena, size_t b
 {
     void *memory = sparse_arena_take(arena, bytes);
     if (!memory)
-        sparse_fail(plan, "out of memory");
+        sparse_fail(plan, sparse_no_memory);
     return memory;
 }
 
@@ -40,7 +44,7 @@ void *sparse_grow(struct sparse_plan *plan, void *items, size_t count, size_t *r
         return items;
     items = reallocarray(items, 2 * count + 8, size);
     if (!items)
-        sparse_fail(plan, "out of memory");
+        sparse_fail(plan, sparse_no_memory);
     *room = 2 * count + 8;
     return items;
 }
@@ -114,7 +118,7 @@ static struct sparse_step *start_transfer(struct sparse_plan *plan, enum sparse_
         int node = sparse_around(member, team->rotation, team->size);
         if (!sparse_is_leader(plan) ||
             !sparse_overlay_linked(plan->problem.overlay, team->size, plan->node_index, node))
-            sparse_fail(plan, "a step would leave the overlay");
+            sparse_fail(plan, sparse_off_the_overlay);
         position = sparse_node_start(layout, node);
         step->flags = SPARSE_ACROSS_NODES;
     }

@@ -17,6 +17,9 @@
 
 #include <setjmp.h>
 
+/* The values of a plan's `failure`. */
+extern const char sparse_no_memory[], sparse_off_the_overlay[], sparse_block_too_long[];
+
 /* Larger elements are reduced from scratch, so that a slot never has to split one. */
 enum { SPARSE_LARGEST_SLOT_ELEMENT = 4096 };
 

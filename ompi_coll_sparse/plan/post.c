@@ -235,7 +235,7 @@ static void unpack(struct sparse_plan *plan, struct sparse_post *post,
         if (label->target == plan->problem.position) {
             struct sparse_block block = sparse_incoming(plan, label->source);
             if (label->offset + label->bytes > block.bytes)
-                sparse_fail(plan, "a block is longer than its receive count");
+                sparse_fail(plan, sparse_block_too_long);
             at = sparse_plus(block.at, label->offset);
             post->arrivals++;
         } else {

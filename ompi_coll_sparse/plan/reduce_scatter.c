@@ -1,6 +1,9 @@
 /* Reduce-scatter, with equal or unequal blocks. */
 #include "plan/stages.h"
 
+/* Tuning constant: smaller windows are worth a copy that joins them. */
+enum { SMALL_WINDOW = 32 << 10 };
+
 static const struct sparse_ref input = {SPARSE_INPUT, 0};
 
 struct scatter {
@@ -23,6 +26,34 @@ static void spread_in_node(struct sparse_plan *plan, struct sparse_span window,
                                                   own, sparse_is_leader(plan) ? &place : NULL});
 }
 
+/* Brings this rank's windows together, and reduces them in long runs. */
+static void reduce_packed(struct sparse_plan *plan, const struct sparse_parts *nodes,
+                          const struct sparse_parts *packed, struct sparse_ref sums)
+{
+    for (int node = 0; node < nodes->count; node++) {
+        struct sparse_span part = sparse_part(plan, nodes, node);
+        sparse_copy(plan, sparse_plus(sums, node * nodes->window), sparse_plus(input, part.from),
+                    sparse_length(part));
+    }
+    struct sparse_runs runs = {.parts = packed, .count = packed->count};
+    while (sparse_next_run(plan, &runs)) {
+        struct sparse_ref run = sparse_plus(sums, runs.run.from);
+        sparse_node_reduce(plan, run, &run, sparse_length(runs.run));
+    }
+}
+
+/* Reduces each window from where it is. */
+static void reduce_apart(struct sparse_plan *plan, const struct sparse_parts *nodes,
+                         struct sparse_ref sums)
+{
+    for (int node = 0; node < nodes->count; node++) {
+        struct sparse_span part = sparse_part(plan, nodes, node);
+        struct sparse_ref sum = sparse_plus(sums, node * nodes->window);
+        if (sparse_length(part))
+            sparse_node_reduce(plan, sparse_plus(input, part.from), &sum, sparse_length(part));
+    }
+}
+
 /* A round takes one window of every node's blocks, so that all nodes are targets at once. */
 static void all_targets_round(struct sparse_plan *plan, struct sparse_ref own)
 {
@@ -31,25 +62,16 @@ static void all_targets_round(struct sparse_plan *plan, struct sparse_ref own)
     struct sparse_parts packed = nodes;
     packed.packed = true;
     size_t total = sparse_input_bytes(&plan->problem);
-    bool leader = sparse_is_leader(plan);
-    struct sparse_ref sums = sparse_scratch(plan, !leader        ? 0
-                                                  : nodes.window ? nodes.count * nodes.window
-                                                                 : total);
-    struct sparse_ref operand = plan->node.size == 1 && !nodes.window ? input : sums;
-
-    for (int node = 0; node < (nodes.window ? nodes.count : 1); node++) {
-        struct sparse_span part = {0, total};
-        if (nodes.window)
-            part = sparse_part(plan, &nodes, node);
-        struct sparse_ref sum = sparse_plus(operand, node * nodes.window);
-        if (!sparse_length(part))
-            continue;
-        struct sparse_ref got = sparse_node_reduce(plan, sparse_plus(input, part.from),
-                                                   leader ? &sum : NULL, sparse_length(part));
-        if (leader)
-            sparse_copy(plan, sum, got, sparse_length(part));
-    }
-    if (leader)
+    struct sparse_ref sums =
+        sparse_scratch(plan, nodes.window ? nodes.count * nodes.window : total);
+    struct sparse_ref operand = sums;
+    if (!nodes.window)
+        operand = sparse_node_reduce(plan, input, &sums, total);
+    else if (nodes.window < SMALL_WINDOW || plan->node.size == 1)
+        reduce_packed(plan, &nodes, &packed, sums);
+    else
+        reduce_apart(plan, &nodes, sums);
+    if (sparse_is_leader(plan))
         sparse_reduce_parts(plan, &plan->network, sparse_network_algorithm(plan), &packed, operand,
                             sums);
     struct sparse_span mine = sparse_part(plan, &nodes, plan->node_index);
@@ -129,6 +151,8 @@ void sparse_plan_reduce_scatter(struct sparse_plan *plan)
             sparse_set_rounds(plan, sparse_input_bytes(&plan->problem), 2 + copies);
         else
             sparse_set_rounds(plan, sparse_largest_part(plan, &nodes), 4 * (size_t)nodes.count);
+        if (!by_tree)
+            plan->piece = sparse_segment_for(plan, SPARSE_INTRA_NODE, 8);
         scatter->round = by_tree ? tree_round : all_targets_round;
     }
     plan->plan_round = scatter_round;
