@@ -67,7 +67,7 @@ absent_on_one_node() {
 # its own (ompi_datatype_sndrcv drops the tail of some over 64 KiB), so those calls are kept plain.
 stock() {
     local collective
-    OMPI_MCA_coll=^sparse ompi_info --parsable >components
+    ompi_info --parsable >components
     grep -q "^mca:coll:$1:version" components || skip
     rules "* $2 * * $1" 'include default'
     launch 3,2,2 report=report -- calls bytes=1000 every nonblocking every

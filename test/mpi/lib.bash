@@ -42,7 +42,8 @@ check() {
 explain() {
     echo "--- $1: failed at: $2"
     [[ ! -f launched ]] || echo "$(<launched)"
-    [[ ! -f output ]] || grep -av ' plm:rsh: ' output | head -n 24
+    [[ ! -f output ]] || grep -av -m 24 '^coll:sparse: [a-z_]* ranks=' output || true
+    [[ ! -f output ]] || grep -a -m 8 '^coll:sparse: [a-z_]* ranks=' output || true
     exit 1
 } >&2
 
@@ -56,6 +57,9 @@ needs_cluster() {
 }
 
 openmpi_major() { mpirun --version | sed -En '1s/.* ([0-9]+)\..*/\1/p'; }
+ompi_info() {
+    env -u OMPI_MCA_coll "LD_PRELOAD=${SPARSE_PRELOAD-}" "${sanitizer_options[@]}" ompi_info "$@"
+}
 collectives() { "$programs/tables" collectives; }
 
 # The node of each rank, dealt out in turn. Open MPI 5.0.7's --map-by node fails on uneven nodes.
@@ -90,7 +94,7 @@ place() {
 # It also reads the variables `limit` (seconds), `shim` (a library to preload in the ranks) and
 # `prologue` (shell commands that each rank runs first; they see $rank and $node).
 launch() {
-    local layout=$1 command=(timeout -k 5 "${limit:-90}") preload=${SPARSE_PRELOAD-}
+    local option layout=$1 command=(timeout -k 5 "${limit:-90}") preload=${SPARSE_PRELOAD-}
     shift
     if [[ $layout == *[x,]* ]]; then
         needs_cluster
@@ -110,12 +114,13 @@ launch() {
         esac
         shift
     done
+    # Through mpirun, so that spawned jobs get them too.
+    for option in ${SPARSE_PRELOAD:+"${sanitizer_options[@]}"}; do command+=(-x "$option"); done
     # shellcheck disable=SC2016 # for the ranks' shell
     [[ -z ${prologue-} ]] ||
         command+=(bash -c 'rank=$OMPI_COMM_WORLD_RANK node=$HOSTNAME; '"$prologue"'; exec "$@"' -)
     [[ -z ${shim-} ]] || preload+=" $programs/.libs/$shim.so"
     [[ -z $preload ]] || command+=(env "LD_PRELOAD=$preload")
-    [[ -z ${SPARSE_PRELOAD-} ]] || command+=("${sanitizer_options[@]}")
     command+=("$programs/$2" "${@:3}")
     printf '%q ' "${command[@]}" >launched
     "${command[@]}" </dev/null >output 2>&1
@@ -193,7 +198,10 @@ with() {
 # In Open MPI 5.0.7 it leaks a kilobyte for each communicator, with or without sparse above it.
 without_leaking_han() { export OMPI_MCA_coll_han_priority=-1; }
 
-needs_memory() { (($(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo) >= $1)) || skip; }
+# In GiB.
+needs_memory() {
+    (($(awk '/^MemAvailable/ { print int($2 / 2^20) }' /proc/meminfo) >= $1)) || skip
+}
 
 # shellcheck disable=SC2034 # for the scripts
 to_tuned=$'* intra_node * * tuned\n* inter_node * * tuned'

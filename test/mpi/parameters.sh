@@ -14,11 +14,10 @@ only_when_asked() {
 
 listed_by_ompi_info() {
     local collective level parameter
-    unset OMPI_MCA_coll
-    env ${SPARSE_PRELOAD:+"LD_PRELOAD=$SPARSE_PRELOAD"} "${sanitizer_options[@]}" \
-        ompi_info --param coll sparse --level 9 --parsable >output
+    ompi_info --param coll sparse --level 9 --parsable >output
     for parameter in priority:45 overlay:circulant reproducible:false max_scratch:64m max_shm:64m \
-        max_dynamic_errors:10 dump_dynamic_rules:false trace:false report: dynamic_rules_filename:; do
+        max_dynamic_errors:10 dump_dynamic_rules:false trace:false report: \
+        dynamic_rules_filename:; do
         has ":coll_sparse_${parameter/:/:value:}$"
     done
     for collective in $(collectives); do
@@ -44,7 +43,7 @@ ways_to_set() {
     HOME=$PWD OMPI_MCA_coll_sparse_reduce_intra_node=p2p \
         job 2 trace=1 --mca coll_sparse_bcast_intra_node "p2p segment=1k" -- calls every
     for collective in bcast reduce gather; do
-        has "^coll:sparse: $collective .* intra_node=p2p.* rule=.*coll_sparse_${collective}_intra_node"
+        has "^coll:sparse: $collective .* intra_node=p2p.* rule=.*_${collective}_intra_node"
     done
     counts 3 'intra_node=p2p'
 }

@@ -49,7 +49,8 @@ while read -r algorithm level overlay implemented; do
     when=usual
     [[ ! $algorithm =~ ^(flat|cma|ring|halving)$ ]] || when=quick
     check $when "$algorithm" with iterations="$([[ $algorithm == doubling ]] && echo 500 || echo 150)" \
-        "${force[@]}" "$algorithm" random $layout overlay="$overlay"
+        "${force[@]}" "$algorithm" \
+        random $layout overlay="$overlay"
     [[ $level != global ]] || continue
     segment=100
     [[ $algorithm != cma ]] || segment=20k # smaller messages are copied

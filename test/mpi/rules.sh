@@ -54,8 +54,8 @@ skipped_with_a_warning() {
 }
 
 han_file() {
-    rules '2 # collectives' 'allreduce 1' ' global_communicator 1' '  1 2' '   0 han' '   1000 tuned' \
-        '7 1' ' 0 1' '  1 1' '   0 1'
+    rules '2 # collectives' 'allreduce 1' ' global_communicator 1' '  1 2' '   0 han' \
+        '   1000 tuned' '7 1' ' 0 1' '  1 1' '   0 1'
     launch 2x2 trace=1 -- calls allreduce bcast reduce bytes=1000 allreduce
     decided allreduce 8 'global=hierarchical .*rule=site.rules:5$'
     decided allreduce 1000 'global=tuned rule=site.rules:6$'
@@ -99,7 +99,8 @@ unknown_component() {
 }
 
 missing_file() {
-    OMPI_MCA_coll_sparse_dynamic_rules_filename=absent.rules stopped_at_start 'absent.rules.*No such'
+    OMPI_MCA_coll_sparse_dynamic_rules_filename=absent.rules \
+        stopped_at_start 'absent.rules.*No such'
 }
 
 # `other_file_on_node1 FILE PATTERN`
@@ -129,7 +130,8 @@ check usual "a bad file on 2x2" bad_file 2x2
 check usual "a component that is not there" unknown_component
 check usual "a missing file" missing_file
 check usual "a file missing on one node" other_file_on_node1 absent.rules 'absent.rules.*node1'
-check quick "differing files" other_file_on_node1 other.rules 'rules differ between rank 0 and rank 2$'
+check quick "differing files" other_file_on_node1 other.rules \
+    'rules differ between rank 0 and rank 2$'
 check usual "a bad info key" refused 'coll_sparse_rules:1:7: unknown level' 3 -- \
     calls 'dup=bcast gobal * * flat' bcast
 check usual "differing info keys" differing_info_keys
