@@ -1,7 +1,8 @@
 #include "engine/cache.h"
 
-/* Tuning constant: room for about a thousand small plans, as for every root of a collective. */
-enum { MOST_WEIGHT = 4 << 20, FIRST_BITS = 3 };
+/* Tuning constants: room for a program's usual calls and two collectives from every root. A program
+ * whose sizes never repeat gains nothing from more. */
+enum { USUAL_CALLS = 96, CALLS_PER_ROOT = 2, MOST_WEIGHT = 4 << 20, FIRST_BITS = 3 };
 
 static size_t bucket_count(const struct sparse_cache *cache)
 {
@@ -33,9 +34,10 @@ static bool grow(struct sparse_cache *cache)
 }
 
 struct sparse_entry *sparse_cache_add(struct sparse_cache *cache, const struct sparse_key *key,
-                                      const struct sparse_verdict *verdict)
+                                      const struct sparse_verdict *verdict, size_t ranks)
 {
-    if (cache->weight > MOST_WEIGHT && cache->count > 1 << FIRST_BITS)
+    if (cache->count >= USUAL_CALLS + CALLS_PER_ROOT * ranks ||
+        (cache->weight > MOST_WEIGHT && cache->count > 1 << FIRST_BITS))
         sparse_cache_clear(cache);
     if (2 * cache->count >= bucket_count(cache) && !grow(cache))
         return NULL;

@@ -42,7 +42,7 @@ SPARSE_INLINE struct sparse_entry *sparse_cache_find(const struct sparse_cache *
 
 /* May drop all other entries. NULL when out of memory. */
 struct sparse_entry *sparse_cache_add(struct sparse_cache *cache, const struct sparse_key *key,
-                                      const struct sparse_verdict *verdict);
+                                      const struct sparse_verdict *verdict, size_t ranks);
 /* Counts the memory that the entry has now. */
 void sparse_cache_weigh(struct sparse_cache *cache, struct sparse_entry *entry);
 void sparse_cache_clear(struct sparse_cache *cache);

@@ -56,7 +56,8 @@ struct sparse_entry *sparse_lane_enter(struct sparse_lane *lane, const struct sp
         verdict ? OMPI_SUCCESS
                 : sparse_context_decide(lane->context, key, lane->form, lane->internal, &taken);
     if (status == OMPI_SUCCESS)
-        entry = sparse_cache_add(&lane->cache, key, verdict ? verdict : &taken);
+        entry = sparse_cache_add(&lane->cache, key, verdict ? verdict : &taken,
+                                 ompi_comm_size(lane->run.comm));
     if (!entry)
         sparse_lane_fail(
             lane,

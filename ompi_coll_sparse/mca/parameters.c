@@ -142,11 +142,11 @@ static void keep_named_components(const struct sparse_rules *rules)
             mca_base_var_find(NULL, "coll", sparse_rules_component(rules, component), "priority");
         const mca_base_var_t *variable;
         mca_base_var_source_t source;
-        int *priority;
+        int *priority = NULL;
         if (index >= 0 && mca_base_var_get(index, &variable) == OPAL_SUCCESS &&
             variable->mbv_type == MCA_BASE_VAR_TYPE_INT &&
             mca_base_var_get_value(index, &priority, &source, NULL) == OPAL_SUCCESS &&
-            source == MCA_BASE_VAR_SOURCE_DEFAULT && *priority == 0)
+            source == MCA_BASE_VAR_SOURCE_DEFAULT && priority && *priority == 0)
             *priority = ABOVE_BASIC;
     }
 }
