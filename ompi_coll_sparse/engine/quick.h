@@ -9,9 +9,17 @@ static inline bool sparse_publish_quickly(struct sparse_run *run, const struct s
 {
     struct sparse_channel *channel = run->channel;
     struct sparse_link *link = &channel->links[step->peer];
-    if (step->count != 1 || step->bytes > SPARSE_CELL_BYTES ||
+    if (step->count != 1 || step->bytes >= SPARSE_UNCUT_BYTES ||
         !sparse_is_direct(run, step->source, step->bytes) || !sparse_link_has_room(channel, link))
         return false;
+    if (step->bytes > SPARSE_CELL_BYTES) {
+        char *slot = sparse_channel_reserve(channel, step->bytes, 1);
+        if (slot)
+            sparse_channel_announce(channel, &step->peer, 1, SPARSE_STAMP_SLOT | SPARSE_STAMP_LAST,
+                                    memcpy(slot, sparse_direct(run, step->source), step->bytes),
+                                    step->bytes);
+        return slot;
+    }
     struct sparse_cell *cell = sparse_link_next(channel, link);
     sparse_copy_plain(cell->payload, sparse_direct(run, step->source), step->bytes);
     sparse_link_stamp(link, cell, SPARSE_STAMP_LAST | step->bytes);

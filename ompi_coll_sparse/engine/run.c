@@ -186,7 +186,8 @@ int sparse_run_advance(struct sparse_run *run)
     while (!watched && !run->unsent && !run->done) {
         if (sparse_run_quickly(run))
             return OMPI_SUCCESS;
-        /* A publication that needs a slot leaves by the general way, and the rest goes on here. */
+        /* A long publication, or one for several readers, leaves by the general way, and the rest
+         * goes on here. */
         const struct sparse_step *step = run->step;
         if (step->kind != SPARSE_PUBLISH)
             break;
