@@ -44,13 +44,13 @@ static bool as_array(const struct sparse_run *run, struct sparse_data operand, c
 {
     const opal_datatype_t *type = &run->type->super;
     if (operand.pointer) {
-        *array = operand.pointer - type->true_lb;
+        *array = sparse_displace(operand.pointer, -type->true_lb);
         return sparse_is_contiguous(run->type);
     }
     uintptr_t start = (uintptr_t)operand.view->side->buffer;
     *array = (char *)(start + operand.offset / type->size * sparse_extent(run->type));
     return operand.view->blocks->in_a_row &&
-           !sparse_on_device((char *)((uintptr_t)*array + type->true_lb));
+           !sparse_on_device(sparse_displace(*array, type->true_lb));
 }
 
 /* Copies between an operand and an array of the type. */
@@ -58,7 +58,7 @@ static int convert(struct sparse_run *run, const struct staging *room, char *arr
                    struct sparse_data operand, size_t bytes)
 {
     bool contiguous = sparse_is_contiguous(run->type);
-    char *packed = contiguous        ? array + run->type->super.true_lb
+    char *packed = contiguous        ? sparse_displace(array, run->type->super.true_lb)
                    : operand.pointer ? operand.pointer
                                      : room->packed;
     int status = OMPI_SUCCESS;
@@ -109,8 +109,8 @@ int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
             if (target.pointer != right.pointer)
                 status = sparse_move(run, sparse_data_plus(target, done),
                                      sparse_data_plus(right, done), part);
-            apply(run, left.pointer + done - type->true_lb, target.pointer + done - type->true_lb,
-                  part);
+            apply(run, sparse_displace(left.pointer + done, -type->true_lb),
+                  sparse_displace(target.pointer + done, -type->true_lb), part);
         }
         return status;
     }
@@ -121,7 +121,8 @@ int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
     char *memory = 2 * span + chunk <= sizeof small ? small : sparse_pool_take(2 * span + chunk);
     if (!memory)
         return OMPI_ERR_OUT_OF_RESOURCE;
-    struct staging room = {memory + 2 * span, memory + start, memory + span + start};
+    struct staging room = {memory + 2 * span, sparse_displace(memory, start),
+                           sparse_displace(memory + span, start)};
     for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += chunk)
         status =
             combine_staged(run, &room, sparse_data_plus(target, done), sparse_data_plus(left, done),

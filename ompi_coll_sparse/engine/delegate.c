@@ -24,14 +24,14 @@ static int stage(struct sparse_run *run, struct staged *staged, const struct spa
     int status = OMPI_SUCCESS;
     if (fill && staged->memory[0])
         status = sparse_move(run, sparse_plain(staged->packed), staged->data, share->bytes);
-    staged->array = staged->packed - (typed ? run->type->super.true_lb : 0);
+    staged->array = sparse_displace(staged->packed, typed ? -run->type->super.true_lb : 0);
     if (!typed || sparse_is_contiguous(run->type) || status != OMPI_SUCCESS)
         return status;
     ptrdiff_t start;
     size_t room = sparse_array_room(run->type, share->bytes / run->type->super.size, &start);
     if (!(staged->memory[1] = sparse_pool_take(room)))
         return OMPI_ERR_OUT_OF_RESOURCE;
-    staged->array = (char *)staged->memory[1] + start;
+    staged->array = sparse_displace(staged->memory[1], start);
     return fill ? sparse_array_copy(staged->array, run->type, true, staged->packed, share->bytes)
                 : status;
 }
@@ -55,8 +55,8 @@ static int separate(struct staged *input, const struct staged *output)
     char *copy = input->memory[0] = sparse_pool_take(input->bytes);
     if (!copy)
         return OMPI_ERR_OUT_OF_RESOURCE;
-    input->array =
-        (char *)memcpy(copy, input->packed, input->bytes) - (input->packed - input->array);
+    input->array = sparse_displace(memcpy(copy, input->packed, input->bytes),
+                                   (ptrdiff_t)((uintptr_t)input->array - from));
     return OMPI_SUCCESS;
 }
 

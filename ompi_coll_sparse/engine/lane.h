@@ -83,7 +83,7 @@ SPARSE_INLINE bool sparse_lane_bind(struct sparse_run *run, const struct sparse_
     run->views[space] = (struct sparse_view){side, blocks};
     run->direct[space] = 0;
     if (packed && sparse_is_contiguous(side->type)) {
-        run->base[space] = (char *)((uintptr_t)side->buffer + side->type->super.true_lb);
+        run->base[space] = sparse_displace(side->buffer, side->type->super.true_lb);
         run->direct[space] = sparse_on_device(run->base[space]) ? 0 : blocks->total;
     }
     return true;

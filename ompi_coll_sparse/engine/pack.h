@@ -24,6 +24,12 @@ struct sparse_cursors {
     struct sparse_cursor packing, unpacking;
 };
 
+/* With MPI_BOTTOM and absolute addresses, an array's own address is no pointer in C's sense. */
+static inline char *sparse_displace(const void *address, ptrdiff_t offset)
+{
+    return (char *)((uintptr_t)address + offset);
+}
+
 static inline ptrdiff_t sparse_extent(const ompi_datatype_t *type)
 {
     return type->super.ub - type->super.lb;

@@ -26,12 +26,13 @@ static inline struct sparse_spot locate(const struct sparse_view *view, size_t o
     spot.bytes = blocks->starts ? blocks->starts[position + 1] - start : blocks->block;
     if (side->types) {
         spot.type = side->types[rank];
-        spot.array += side->offsets[rank];
+        spot.array = sparse_displace(spot.array, side->offsets[rank]);
     } else if (side->offsets) {
-        spot.array += side->offsets[rank] * sparse_extent(spot.type);
+        spot.array = sparse_displace(spot.array, side->offsets[rank] * sparse_extent(spot.type));
     } else {
         size_t before = blocks->rank_starts ? blocks->rank_starts[rank] : blocks->block * rank;
-        spot.array += (ptrdiff_t)(before / spot.type->super.size) * sparse_extent(spot.type);
+        spot.array = sparse_displace(spot.array, (ptrdiff_t)(before / spot.type->super.size) *
+                                                     sparse_extent(spot.type));
     }
     return spot;
 }
