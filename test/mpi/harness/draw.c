@@ -91,9 +91,12 @@ static void change_one_thing(uint64_t *dice, struct spec *spec, bool plain, int 
 
 void batch_draw(struct batch *batch, uint64_t seed, const struct limits *limits, int ranks)
 {
-    /* Open MPI serves a single rank itself, and gets some derived datatypes wrong there. */
+    /* Open MPI serves a single rank itself, and there gets some derived datatypes wrong and leaks
+     * the buffers of persistent reductions. */
     struct limits own = *limits;
     own.plain |= ranks == 1;
+    if (ranks == 1)
+        own.forms = SPARSE_BIT(BLOCKING) | SPARSE_BIT(NONBLOCKING);
     limits = &own;
     uint64_t dice = batch->seed = seed;
     bool similar = batch->calls && one_in(&dice, 4);
