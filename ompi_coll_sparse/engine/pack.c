@@ -35,6 +35,8 @@ static int seek_afresh(struct sparse_cursor *cursor, struct sparse_spot spot, bo
         &cursor->convertor);
     if (status == OMPI_SUCCESS && inside)
         status = opal_convertor_set_position(&cursor->convertor, &inside);
+    if (cursor->type != spot.type)
+        cursor->resumes = sparse_convertor_resumes(type);
     cursor->constructed = true;
     cursor->array = spot.array;
     cursor->type = spot.type;
@@ -46,7 +48,7 @@ static int seek_afresh(struct sparse_cursor *cursor, struct sparse_spot spot, bo
 /* Goes to the last boundary between basic elements at or before the spot. */
 static int seek(struct sparse_cursor *cursor, struct sparse_spot spot, bool writing)
 {
-    bool behind = cursor->type == spot.type && cursor->array == spot.array &&
+    bool behind = cursor->type == spot.type && cursor->resumes && cursor->array == spot.array &&
                   cursor->bytes == spot.bytes && cursor->position <= spot.offset;
     if (behind && cursor->position == spot.offset)
         return OMPI_SUCCESS;

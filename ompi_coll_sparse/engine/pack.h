@@ -14,7 +14,7 @@ struct sparse_spot {
 /* Lets a walk through an array go on where it stopped: seeking can cost as much as packing. */
 struct sparse_cursor {
     opal_convertor_t convertor;
-    bool constructed;
+    bool constructed, resumes;
     const char *array;
     const ompi_datatype_t *type;
     size_t bytes, position;

@@ -100,6 +100,19 @@ static inline bool sparse_is_complete(const ompi_request_t *request)
            REQUEST_COMPLETED;
 }
 
+/* Whether a convertor that stops inside the type can go on from there. 5.0 rounds a stride that is
+ * no multiple of the basic element when it moves exactly one block. */
+static inline bool sparse_convertor_resumes(const opal_datatype_t *type)
+{
+    for (size_t i = 0; OMPI_MAJOR_VERSION >= 5 && i < type->opt_desc.used; i++) {
+        const ddt_elem_desc_t *element = &type->opt_desc.desc[i].elem;
+        if ((element->common.flags & OPAL_DATATYPE_FLAG_DATA) && element->count > 1 &&
+            element->extent % (ptrdiff_t)opal_datatype_basicDatatypes[element->common.type]->size)
+            return false;
+    }
+    return true;
+}
+
 static inline uint32_t sparse_job_size(void)
 {
     return ompi_process_info.num_procs;

@@ -15,8 +15,13 @@ static int draw(int limit)
 /* Blocks never overlap, and the lower bound is 0. */
 static MPI_Datatype wrap(MPI_Datatype inner, bool long_list)
 {
-    const MPI_Datatype basic[] = {MPI_CHAR,   MPI_SHORT,       MPI_INT,
-                                  MPI_DOUBLE, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX};
+    /* 5.0 copies the padding of a long double or leaves it, depending on its alignment. */
+    const MPI_Datatype basic[] = {MPI_CHAR,
+                                  MPI_SHORT,
+                                  MPI_INT,
+                                  MPI_DOUBLE,
+                                  OMPI_MAJOR_VERSION < 5 ? MPI_LONG_DOUBLE : MPI_FLOAT,
+                                  OMPI_MAJOR_VERSION < 5 ? MPI_C_LONG_DOUBLE_COMPLEX : MPI_INT64_T};
     MPI_Datatype type, types[LONGEST_LIST];
     MPI_Aint offsets[LONGEST_LIST], end = 0;
     int lengths[LONGEST_LIST], count = long_list ? LONGEST_LIST : 1 + draw(5), length = 1 + draw(3);
