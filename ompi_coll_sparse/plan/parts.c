@@ -37,7 +37,7 @@ struct sparse_span sparse_part(const struct sparse_plan *plan, const struct spar
     if (!parts->window)
         return part;
     part = sparse_window(part, parts->skip / parts->window, parts->window);
-    size_t from = parts->packed ? index * parts->window : part.from;
+    size_t from = parts->stride ? index * parts->stride : part.from;
     return (struct sparse_span){from, from + sparse_length(part)};
 }
 

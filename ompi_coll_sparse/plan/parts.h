@@ -11,7 +11,7 @@ struct sparse_parts {
     size_t shift; /* added to every offset */
     /* If `window` is not 0, only that many bytes of each part count, after the first `skip`. */
     size_t skip, window;
-    bool packed; /* the windows lie side by side, each `window` long */
+    size_t stride; /* if not 0, the windows lie this far apart, from offset 0 */
 };
 
 static inline struct sparse_parts sparse_even_parts(const struct sparse_team *team, size_t bytes)

@@ -32,7 +32,7 @@ static void reduce_packed(struct sparse_plan *plan, const struct sparse_parts *n
 {
     for (int node = 0; node < nodes->count; node++) {
         struct sparse_span part = sparse_part(plan, nodes, node);
-        sparse_copy(plan, sparse_plus(sums, node * nodes->window), sparse_plus(input, part.from),
+        sparse_copy(plan, sparse_plus(sums, node * packed->stride), sparse_plus(input, part.from),
                     sparse_length(part));
     }
     struct sparse_runs runs = {.parts = packed, .count = packed->count};
@@ -43,12 +43,12 @@ static void reduce_packed(struct sparse_plan *plan, const struct sparse_parts *n
 }
 
 /* Reduces each window from where it is. */
-static void reduce_apart(struct sparse_plan *plan, const struct sparse_parts *nodes,
+static void reduce_apart(struct sparse_plan *plan, const struct sparse_parts *nodes, size_t stride,
                          struct sparse_ref sums)
 {
     for (int node = 0; node < nodes->count; node++) {
         struct sparse_span part = sparse_part(plan, nodes, node);
-        struct sparse_ref sum = sparse_plus(sums, node * nodes->window);
+        struct sparse_ref sum = sparse_plus(sums, node * stride);
         if (sparse_length(part))
             sparse_node_reduce(plan, sparse_plus(input, part.from), &sum, sparse_length(part));
     }
@@ -60,17 +60,17 @@ static void all_targets_round(struct sparse_plan *plan, struct sparse_ref own)
     struct sparse_parts nodes =
         sparse_parts_in_round(plan, sparse_block_parts(&plan->network), plan->round);
     struct sparse_parts packed = nodes;
-    packed.packed = true;
+    packed.stride = sparse_min(nodes.window, sparse_largest_part(plan, &nodes) - nodes.skip);
     size_t total = sparse_input_bytes(&plan->problem);
     struct sparse_ref sums =
-        sparse_scratch(plan, nodes.window ? nodes.count * nodes.window : total);
+        sparse_scratch(plan, nodes.window ? nodes.count * packed.stride : total);
     struct sparse_ref operand = sums;
     if (!nodes.window)
         operand = sparse_node_reduce(plan, input, &sums, total);
-    else if (nodes.window < SMALL_WINDOW || plan->node.size == 1)
+    else if (packed.stride < SMALL_WINDOW || plan->node.size == 1)
         reduce_packed(plan, &nodes, &packed, sums);
     else
-        reduce_apart(plan, &nodes, sums);
+        reduce_apart(plan, &nodes, packed.stride, sums);
     if (sparse_is_leader(plan))
         sparse_reduce_parts(plan, &plan->network, sparse_network_algorithm(plan), &packed, operand,
                             sums);
