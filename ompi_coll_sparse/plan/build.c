@@ -141,6 +141,12 @@ static struct sparse_step *publish(struct sparse_plan *plan, struct sparse_ref s
     return step;
 }
 
+size_t sparse_message_bytes(const struct sparse_plan *plan, const struct sparse_team *team)
+{
+    size_t most = plan->problem.choice[team->level].message, unit = plan->problem.unit;
+    return most ? sparse_max(most / unit, 1) * unit : SIZE_MAX;
+}
+
 void sparse_send(struct sparse_plan *plan, const struct sparse_team *team, int member,
                  struct sparse_ref source, size_t bytes)
 {
@@ -150,8 +156,12 @@ void sparse_send(struct sparse_plan *plan, const struct sparse_team *team, int m
         step->count = 1;
         return;
     }
-    struct sparse_step *step = start_transfer(plan, SPARSE_SEND, team, member, bytes);
-    step->source = wrapped(plan, source);
+    struct sparse_step *step;
+    size_t most = sparse_message_bytes(plan, team), done = 0;
+    do {
+        step = start_transfer(plan, SPARSE_SEND, team, member, sparse_min(most, bytes - done));
+        step->source = wrapped(plan, sparse_plus(source, done));
+    } while ((done += step->bytes) < bytes);
     if (plan->round % ROUNDS_PER_HANDSHAKE == ROUNDS_PER_HANDSHAKE - 1)
         step->flags |= SPARSE_SYNCHRONOUS;
 }
@@ -180,20 +190,48 @@ void sparse_multicast(struct sparse_plan *plan, const struct sparse_team *team,
     }
 }
 
-void sparse_receive(struct sparse_plan *plan, const struct sparse_team *team, int member,
-                    struct sparse_ref target, size_t bytes)
+/* Returns the first of the pending receives, which are the last ones. */
+static size_t start_receiving(struct sparse_plan *plan, const struct sparse_team *team, int member,
+                              struct sparse_ref target, size_t bytes)
 {
     struct sparse_step *step;
-    if (shares_memory(plan, team)) {
-        step = sparse_emit(plan, SPARSE_READ, bytes);
-        step->peer = member;
-    } else {
-        step = start_transfer(plan, SPARSE_RECEIVE, team, member, bytes);
+    size_t most = sparse_message_bytes(plan, team), done = 0, first = plan->pending_count;
+    do {
+        step = start_transfer(plan, SPARSE_RECEIVE, team, member, sparse_min(most, bytes - done));
+        step->target = wrapped(plan, sparse_plus(target, done));
         plan->pending = sparse_grow(plan, plan->pending, plan->pending_count, &plan->pending_room,
                                     sizeof *plan->pending);
         plan->pending[plan->pending_count++] = (struct sparse_pending){.ticket = step->first};
+    } while ((done += step->bytes) < bytes);
+    return first;
+}
+
+void sparse_receive(struct sparse_plan *plan, const struct sparse_team *team, int member,
+                    struct sparse_ref target, size_t bytes)
+{
+    if (shares_memory(plan, team)) {
+        struct sparse_step *step = sparse_emit(plan, SPARSE_READ, bytes);
+        step->peer = member;
+        step->target = wrapped(plan, target);
+    } else {
+        start_receiving(plan, team, member, target, bytes);
     }
-    step->target = wrapped(plan, target);
+}
+
+/* Each message is reduced as it comes, while it is in the cache. */
+static void reduce_from_network(struct sparse_plan *plan, const struct sparse_team *team,
+                                int member, struct sparse_ref target, struct sparse_ref other,
+                                bool swapped, size_t bytes)
+{
+    struct sparse_ref landing = sparse_scratch(plan, bytes);
+    size_t most = sparse_message_bytes(plan, team);
+    for (size_t i = start_receiving(plan, team, member, landing, bytes), done = 0;
+         i < plan->pending_count; i++, done += most) {
+        struct sparse_ref theirs = sparse_plus(landing, done), ours = sparse_plus(other, done);
+        plan->pending[i] = (struct sparse_pending){
+            plan->pending[i].ticket, sparse_min(most, bytes - done), sparse_plus(target, done),
+            swapped ? ours : theirs, swapped ? theirs : ours};
+    }
 }
 
 void sparse_receive_reduce(struct sparse_plan *plan, const struct sparse_team *team, int member,
@@ -203,10 +241,7 @@ void sparse_receive_reduce(struct sparse_plan *plan, const struct sparse_team *t
     if (!bytes) {
         sparse_receive(plan, team, member, target, 0);
     } else if (team->level == SPARSE_INTER_NODE) {
-        struct sparse_ref message = sparse_scratch(plan, bytes);
-        sparse_receive(plan, team, member, message, bytes);
-        plan->pending[plan->pending_count - 1] = (struct sparse_pending){
-            plan->tickets - 1, bytes, target, swapped ? other : message, swapped ? message : other};
+        reduce_from_network(plan, team, member, target, other, swapped, bytes);
     } else if (shares_memory(plan, team) && plan->problem.unit <= SPARSE_LARGEST_SLOT_ELEMENT) {
         struct sparse_step *step = sparse_emit(plan, SPARSE_READ_COMBINE, bytes);
         step->peer = member;

@@ -21,6 +21,9 @@ void sparse_copy(struct sparse_plan *plan, struct sparse_ref target, struct spar
 void sparse_reduce(struct sparse_plan *plan, struct sparse_ref target, struct sparse_ref left,
                    struct sparse_ref right, size_t bytes);
 
+/* Sends and receives that are longer than this are cut, alike at both ends. */
+size_t sparse_message_bytes(const struct sparse_plan *plan, const struct sparse_team *team);
+
 /* The source must stay as it is until sparse_settle, or until an answer shows it was received. */
 void sparse_send(struct sparse_plan *plan, const struct sparse_team *team, int member,
                  struct sparse_ref source, size_t bytes);

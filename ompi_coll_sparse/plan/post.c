@@ -32,7 +32,8 @@ void sparse_post_prepare(struct sparse_plan *plan, struct sparse_post *post, siz
 {
     size_t room = plan->problem.max_scratch / 32;
     size_t in_node = sparse_min(room / plan->node.size, LARGEST_NODE_HEAD);
-    size_t in_network = sparse_min(room / links, LARGEST_HEAD);
+    size_t in_network = sparse_min(sparse_min(room / links, LARGEST_HEAD),
+                                   sparse_message_bytes(plan, &plan->network));
     /* A delegated exchange moves whole heads, however little they hold. */
     post->head[SPARSE_INTRA_NODE] = sparse_max(plan->node.delegated ? 0 : in_node, SMALLEST_HEAD);
     post->head[SPARSE_INTER_NODE] =

@@ -1,7 +1,7 @@
 /* Reads a rule's right-hand side, which is also a parameter's value. */
 #include "rules/reader.h"
 
-enum option { SEGMENT, FANIN, PATTERN, PIPELINE, ORDER, OPTIONS };
+enum option { SEGMENT, MESSAGE, FANIN, PATTERN, PIPELINE, ORDER, OPTIONS };
 
 #define AT(LEVEL) SPARSE_BIT(SPARSE_##LEVEL)
 
@@ -10,6 +10,7 @@ static const struct {
     uint32_t levels;
 } options[OPTIONS] = {
     [SEGMENT] = {"segment", AT(INTRA_NODE) | AT(INTER_NODE)},
+    [MESSAGE] = {"message", AT(INTER_NODE)},
     [FANIN] = {"fanin", AT(INTRA_NODE)},
     [PATTERN] = {"pattern", AT(INTRA_NODE)},
     [PIPELINE] = {"pipeline", AT(GLOBAL)},
@@ -79,11 +80,11 @@ static bool read_algorithm(struct sparse_reader *reader, struct sparse_rule *rul
     return true;
 }
 
-static bool read_amount(struct sparse_reader *reader, const char *what, uint64_t max,
+static bool read_amount(struct sparse_reader *reader, const char *what, uint64_t min, uint64_t max,
                         uint64_t *amount)
 {
     struct sparse_word word = reader->scanner.word;
-    if (!sparse_parse_size(word.text, word.length, amount) || *amount < 1 || *amount > max)
+    if (!sparse_parse_size(word.text, word.length, amount) || *amount < min || *amount > max)
         return sparse_refuse_expected(reader, what);
     sparse_scan_next(&reader->scanner);
     return true;
@@ -119,16 +120,20 @@ static bool read_pattern(struct sparse_reader *reader, struct sparse_rule *rule)
 
 static bool read_value(struct sparse_reader *reader, enum option option, struct sparse_rule *rule)
 {
-    _Static_assert(SPARSE_MAX_SEGMENT == 1 << 30 && SPARSE_MAX_FANIN == 64,
+    _Static_assert(SPARSE_MAX_SEGMENT == 1 << 30 && SPARSE_MAX_FANIN == 64 &&
+                       SPARSE_MIN_MESSAGE == 256,
                    "the messages state the limits");
     struct sparse_choice *choice = &rule->choice;
     uint64_t fanin;
     switch (option) {
     case SEGMENT:
-        return read_amount(reader, "a segment size from 1 to 1g", SPARSE_MAX_SEGMENT,
+        return read_amount(reader, "a segment size from 1 to 1g", 1, SPARSE_MAX_SEGMENT,
                            &choice->segment);
+    case MESSAGE:
+        return read_amount(reader, "a message size from 256 to 1g", SPARSE_MIN_MESSAGE,
+                           SPARSE_MAX_SEGMENT, &choice->message);
     case FANIN:
-        if (!read_amount(reader, "a fan-in from 1 to 64", SPARSE_MAX_FANIN, &fanin))
+        if (!read_amount(reader, "a fan-in from 1 to 64", 1, SPARSE_MAX_FANIN, &fanin))
             return false;
         choice->fanin = (int)fanin;
         return true;

@@ -72,6 +72,10 @@ void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rul
         fputs(" segment=", out);
         print_amount(choice->segment, true, out);
     }
+    if (choice->message) {
+        fputs(" message=", out);
+        print_amount(choice->message, true, out);
+    }
     if (choice->one_segment)
         fputs(" pipeline=off", out);
     if (choice->fixed_order)

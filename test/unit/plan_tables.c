@@ -103,6 +103,9 @@ static void random_rules(const struct scenario *s, char *rules)
                 delegated ? "basic" : random_choice(level, s->collective));
         if (!delegated && draw(3))
             fprintf(out, " segment=%zu", 1 + bytes / 16 + draw((int)bytes));
+        if (!delegated && level == SPARSE_INTER_NODE && draw(2))
+            fprintf(out, " message=%zu",
+                    SPARSE_MIN_MESSAGE + bytes / 16 + draw(1 + (int)bytes / 2));
         int pattern = draw(SPARSE_PATTERNS);
         if (!delegated && level == SPARSE_INTRA_NODE &&
             (sparse_patterns[pattern].collectives & SPARSE_BIT(s->collective)))

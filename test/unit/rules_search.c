@@ -20,7 +20,7 @@ static void write_rule(int position, FILE *out)
     static const char *const options[SPARSE_LEVELS][3] = {
         {"", "pipeline=off", "order=fixed"},
         {"", "fanin=3 pattern=slices", "segment=4097"},
-        {"", "segment=1g", "segment=2048"},
+        {"", "segment=1g", "segment=2048 message=300"},
     };
     int algorithm = draw(SPARSE_ALGORITHMS);
     const struct sparse_algorithm_info *info = &sparse_algorithms[algorithm];
