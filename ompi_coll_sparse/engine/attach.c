@@ -3,7 +3,7 @@
 #include "engine/errand.h"
 #include "engine/region.h"
 
-enum { CONNECTED = 1, MAY_LEND = 2 };
+enum { CONNECTED = 1, MAY_LEND = 2, CROWDED = 4 };
 
 struct sparse_attachment {
     struct sparse_errand errand;
@@ -22,7 +22,8 @@ static int advance(struct sparse_attachment *attachment, const struct sparse_run
         return status;
     attachment->voting = true;
     if (attachment->channel && sparse_channel_connect(attachment->channel, attachment->cards, me))
-        attachment->vote = CONNECTED | (attachment->channel->may_lend ? MAY_LEND : 0);
+        attachment->vote = CONNECTED | (attachment->channel->may_lend ? MAY_LEND : 0) |
+                           (opal_progress_yield_when_idle ? CROWDED : 0);
     status = sparse_errand_start(&attachment->errand, &attachment->node, run->comm, run->tag,
                                  &attachment->vote, 1, sparse_bitwise_and());
     return status == OMPI_SUCCESS ? sparse_run_advance(&attachment->errand.run) : status;
@@ -51,6 +52,7 @@ int sparse_attach(struct sparse_attachment **attachment, struct sparse_run *run,
     if (state->vote & CONNECTED) {
         run->channel = state->channel;
         run->channel->may_lend = state->vote & MAY_LEND;
+        run->channel->crowded = state->vote & CROWDED;
     } else if (state->channel) {
         sparse_channel_release(state->channel, false);
     }

@@ -57,6 +57,12 @@ struct sparse_claim {
     uint64_t end;
 };
 
+/* A member's bell, and the state of its link when it was last told. */
+struct sparse_sleeper {
+    _Atomic uint32_t *bell;
+    uint32_t written, read;
+};
+
 struct sparse_channel {
     struct sparse_link *links; /* by member */
     uint32_t depth;            /* cells in a ring; a power of two */
@@ -67,6 +73,10 @@ struct sparse_channel {
     uint32_t claim_mask, first_claim, next_claim;
     uint32_t lent_until; /* the claim after the last one on the writer's own memory */
     bool lending, may_lend;
+    bool crowded; /* every member rings the others' bells */
+    int members;
+    _Atomic uint32_t *bell;
+    struct sparse_sleeper *sleepers; /* by member */
     struct sparse_lease *lease;
 };
 

@@ -17,6 +17,7 @@
 enum { SLOTS = 16, FEWEST_SLOTS = 2, DEEPEST_RING = 64, SHALLOWEST_RING = 4, MOST_CELLS = 1024 };
 enum { MOST_REGIONS = 511, FEWEST_CLAIMS = 256 };
 
+/* The file holds the bells, which neighbours may write; then the header; then the regions. */
 struct header {
     uint64_t nonce;
     _Atomic uint64_t generations[MOST_REGIONS];
@@ -35,7 +36,7 @@ struct sparse_lease {
 struct neighbour {
     struct neighbour *next;
     uint64_t nonce;
-    const char *memory;
+    char *memory;
     size_t bytes;
     bool lends;
 };
@@ -43,7 +44,7 @@ struct neighbour {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     char *memory;
-    size_t header_bytes, region_bytes, slots_bytes, slot_bytes;
+    size_t bells_bytes, header_bytes, region_bytes, slots_bytes, slot_bytes;
     uint32_t regions, backed, leased;
     struct sparse_card card;
     struct sparse_lease *released;
@@ -70,7 +71,8 @@ static void measure(void)
     for (int members = 1; members <= (int)ompi_process_info.num_local_peers + 1; members++)
         links = sparse_max(links, members * link_bytes(members));
     pool.card.cells_bytes = sparse_divide_up(links, page) * page;
-    pool.header_bytes = sparse_divide_up(sizeof(struct header), page) * page;
+    pool.bells_bytes = sparse_divide_up(MOST_REGIONS * sizeof(uint32_t), page) * page;
+    pool.header_bytes = pool.bells_bytes + sparse_divide_up(sizeof(struct header), page) * page;
     /* The survey of a node with more than two ranks has loaded it; a smaller one is not worth it.
      */
     pool.slot_bytes = sparse_slot_bytes(opal_hwloc_topology);
@@ -86,6 +88,11 @@ static void measure(void)
     pool.region_bytes = pool.card.cells_bytes + pool.slots_bytes;
     pool.regions = sparse_min(room / sparse_max(pool.region_bytes, page), MOST_REGIONS);
     pool.card.file_bytes = pool.header_bytes + pool.regions * pool.region_bytes;
+}
+
+static struct header *header_of(char *memory)
+{
+    return (struct header *)(memory + pool.bells_bytes);
 }
 
 static bool open_pool(void)
@@ -106,7 +113,7 @@ static bool open_pool(void)
         return false;
     }
     pool.memory = memory;
-    ((struct header *)memory)->nonce = card->nonce |= 1;
+    header_of(memory)->nonce = card->nonce |= 1;
     card->nonce_address = (uintptr_t)&card->nonce;
     card->device = status.st_dev;
     card->inode = status.st_ino;
@@ -120,9 +127,9 @@ static size_t region_offset(uint32_t region)
     return pool.header_bytes + region * pool.region_bytes;
 }
 
-static _Atomic uint64_t *generation_of(const char *memory, uint32_t region)
+static _Atomic uint64_t *generation_of(char *memory, uint32_t region)
 {
-    return &((struct header *)memory)->generations[region];
+    return &header_of(memory)->generations[region];
 }
 
 static bool is_abandoned(const struct sparse_lease *lease)
@@ -158,6 +165,7 @@ static void free_channel(struct sparse_channel *channel)
     free(channel->lease);
     free(channel->links);
     free(channel->claims);
+    free(channel->sleepers);
     free(channel);
 }
 
@@ -172,7 +180,9 @@ static struct sparse_channel *new_channel(int members)
     channel->claims = malloc(claims * sizeof *channel->claims);
     channel->links = aligned_alloc(SPARSE_LINE, members * sizeof *channel->links);
     channel->lease = malloc(sizeof *channel->lease + members * sizeof *channel->lease->marks);
-    if (channel->claims && channel->links && channel->lease)
+    channel->sleepers = calloc(members, sizeof *channel->sleepers);
+    channel->members = members;
+    if (channel->sleepers && channel->claims && channel->links && channel->lease)
         return channel;
     free_channel(channel);
     return NULL;
@@ -209,7 +219,7 @@ struct sparse_channel *sparse_channel_offer(int members, bool modest, struct spa
 }
 
 /* The card's pid may mean another process here, so nothing is opened before it is recognised. */
-static const char *map_file(const struct sparse_card *card)
+static char *map_file(const struct sparse_card *card)
 {
     char path[64];
     struct stat status;
@@ -217,15 +227,16 @@ static const char *map_file(const struct sparse_card *card)
     if (stat(path, &status) != 0 || status.st_dev != card->device || status.st_ino != card->inode ||
         (uint64_t)status.st_size != card->file_bytes)
         return NULL;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = open(path, O_RDWR | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    struct header *header = mmap(NULL, card->file_bytes, PROT_READ, MAP_SHARED, file, 0);
+    char *memory = mmap(NULL, card->file_bytes, PROT_READ, MAP_SHARED, file, 0);
     close(file);
-    if (header != MAP_FAILED && header->nonce == card->nonce)
-        return (const char *)header;
-    if (header != MAP_FAILED)
-        munmap(header, card->file_bytes);
+    if (memory != MAP_FAILED && header_of(memory)->nonce == card->nonce &&
+        mprotect(memory, pool.bells_bytes, PROT_READ | PROT_WRITE) == 0)
+        return memory;
+    if (memory != MAP_FAILED)
+        munmap(memory, card->file_bytes);
     return NULL;
 }
 
@@ -272,11 +283,13 @@ bool sparse_channel_connect(struct sparse_channel *channel, const struct sparse_
                                  .their_count = (const _Atomic uint32_t *)theirs,
                                  .their_slots = peer->memory + card->offset + card->cells_bytes,
                                  .pid = card->pid};
+        channel->sleepers[member].bell = (_Atomic uint32_t *)peer->memory + card->region;
         channel->may_lend = channel->may_lend && peer->lends;
         lease->marks[member].generation = generation_of(peer->memory, card->region);
         lease->marks[member].during = card->generation;
     }
     pthread_mutex_unlock(&lock);
+    channel->bell = channel->sleepers[me].bell;
     return member == lease->members;
 }
 
@@ -301,7 +314,7 @@ void sparse_regions_close(void)
         pool.released = lease->next;
     for (struct neighbour *peer; (peer = pool.neighbours); free(peer)) {
         pool.neighbours = peer->next;
-        munmap((void *)peer->memory, peer->bytes);
+        munmap(peer->memory, peer->bytes);
     }
     if (pool.memory) {
         munmap(pool.memory, pool.card.file_bytes);

@@ -4,6 +4,7 @@
 #include "engine/request.h"
 
 #include "engine/arguments.h"
+#include "engine/crowd.h"
 #include "engine/handover.h"
 
 #include <pthread.h>
@@ -96,12 +97,12 @@ static int begin(sparse_request_t *request)
 }
 
 /* The request is the first of its lane. Returns whether it has ended. */
-static bool advance(sparse_request_t *request)
+static bool advance(sparse_request_t *request, int (*how)(struct sparse_run *))
 {
     if (request->state == WAITING && (request->status = begin(request)) == OMPI_SUCCESS)
         request->state = RUNNING;
     if (request->state == RUNNING)
-        request->status = sparse_run_advance(&request->lane->run);
+        request->status = how(&request->lane->run);
     if (request->status != SPARSE_BLOCKED)
         request->state = ENDED;
     return request->state == ENDED;
@@ -122,13 +123,10 @@ static void complete(sparse_request_t *request)
     sparse_complete(&request->super.super);
 }
 
-/* Returns the number of events, which keeps Open MPI from yielding while there is work. */
-static int progress(void)
+/* Under the baton. Returns the number of events. */
+static int advance_lanes(int (*how)(struct sparse_run *))
 {
-    int events = opal_progress_yield_when_idle && sparse_yields_itself;
-    if ((!first_busy() && !atomic_load_explicit(&inbox, memory_order_relaxed)) || !take_baton())
-        return events;
-    empty_inbox();
+    int events = 0;
     struct sparse_lane *lane = first_busy(), *kept = NULL;
     for (struct sparse_lane *next; lane; lane = next) {
         bool pending = true;
@@ -137,12 +135,13 @@ static int progress(void)
             lane->pause--;
             events++;
         }
-        while (pending && !lane->pause && advance(lane->first)) {
+        while (pending && !lane->pause && advance(lane->first, how)) {
             sparse_request_t *request = lane->first;
             pending = (lane->first = request->next);
             if (pending && lane->internal)
                 lane->pause = PASSES_BETWEEN_INTERNAL;
             complete(request);
+            how = sparse_crowd_advance;
             events++;
         }
         if (pending) {
@@ -151,12 +150,32 @@ static int progress(void)
         }
     }
     atomic_store_explicit(&busy, kept, memory_order_relaxed);
-    drop_baton();
-    if (events || !opal_progress_yield_when_idle)
+    return events;
+}
+
+/* Giving way under the baton holds up all other lanes and threads. */
+static bool is_alone(const struct sparse_lane *lane)
+{
+    return lane && !lane->next_busy && lane->first->state == RUNNING && !opal_using_threads();
+}
+
+/* Returns the number of events, which keeps Open MPI from yielding while there is work. */
+static int progress(void)
+{
+    int events = opal_progress_yield_when_idle && sparse_yields_itself;
+    if ((!first_busy() && !atomic_load_explicit(&inbox, memory_order_relaxed)) || !take_baton())
         return events;
+    empty_inbox();
+    events += advance_lanes(sparse_crowd_advance);
     /* Yielding before Open MPI polls its sockets lets the next pass use what they deliver. */
-    sched_yield();
-    return 1;
+    bool yields = !events && opal_progress_yield_when_idle,
+         alone = yields && is_alone(first_busy());
+    if (alone)
+        advance_lanes(sparse_crowd_give_way);
+    drop_baton();
+    if (yields && !alone)
+        sched_yield();
+    return events + yields;
 }
 
 static void launch(sparse_request_t *request, struct sparse_entry *entry, bool has_baton)
@@ -175,7 +194,8 @@ static void launch(sparse_request_t *request, struct sparse_entry *entry, bool h
         return;
     }
     struct sparse_lane *lane = request->lane;
-    if (!lane->first && advance(request) && !lane->internal && !sparse_lane_owes_progress(lane))
+    if (!lane->first && advance(request, sparse_crowd_advance) && !lane->internal &&
+        !sparse_lane_owes_progress(lane))
         complete(request);
     else
         enqueue(request);

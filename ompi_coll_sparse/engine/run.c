@@ -1,4 +1,5 @@
 #include "engine/counters.h"
+#include "engine/crowd.h"
 #include "engine/quick.h"
 #include "engine/settings.h"
 
@@ -199,40 +200,12 @@ int sparse_run_advance(struct sparse_run *run)
     return advance(run);
 }
 
-_Thread_local bool sparse_yields_itself;
-
-void sparse_progress_without_yielding(void)
-{
-    sparse_yields_itself = true;
-    opal_progress();
-    sparse_yields_itself = false;
-}
-
-/* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
- * on a crowded node that costs a turn of every process. So we yield first, and look afterwards. */
-__attribute__((noinline)) static int wait_in_a_crowd(struct sparse_run *run)
-{
-    int status = SPARSE_BLOCKED;
-    for (size_t waits = 0; status == SPARSE_BLOCKED; waits++) {
-        /* What the PML holds already, or can send now, comes out only through progress. */
-        if (waits > 0 || run->step->kind != SPARSE_WAIT) {
-            sched_yield();
-            if ((status = sparse_run_advance(run)) != SPARSE_BLOCKED)
-                break;
-        }
-        sparse_progress_without_yielding();
-        status = sparse_run_advance(run);
-    }
-    return status;
-}
-
 int sparse_run_wait(struct sparse_run *run)
 {
-    bool crowded = opal_progress_yield_when_idle;
-    run->spins = crowded ? 0 : SPINS;
+    run->spins = opal_progress_yield_when_idle ? 0 : SPINS;
+    if (opal_progress_yield_when_idle)
+        return sparse_crowd_wait(run);
     int status = sparse_run_advance(run);
-    if (status == SPARSE_BLOCKED && crowded)
-        return wait_in_a_crowd(run);
     for (unsigned waits = 1; status == SPARSE_BLOCKED; waits++) {
         opal_progress();
         /* Open MPI does not notice a cpuset or a quota that has fewer cores than ranks. */

@@ -17,9 +17,10 @@ struct sparse_run {
     size_t sent, done;                /* bytes of that one, and of the present step */
     struct sparse_plan *plan;
     struct sparse_channel *channel;
-    int spins;        /* looks at a cell before giving up */
-    bool synchronous; /* sends wait for their receiver */
-    bool borrowed;    /* the end has something to wait for, or to give back */
+    int spins;           /* looks at a cell before giving up */
+    unsigned idle_turns; /* on a crowded node: since anything passed through the channel */
+    bool synchronous;    /* sends wait for their receiver */
+    bool borrowed;       /* the end has something to wait for, or to give back */
 
     /* Offsets up to `direct` are plain memory from `base`; others go through a view. */
     char *base[SPARSE_SPACES];
@@ -67,9 +68,5 @@ static inline void sparse_run_begin(struct sparse_run *run, struct sparse_plan *
 int sparse_run_advance(struct sparse_run *run);
 /* Advances, and calls Open MPI's progress, until the run ends. */
 int sparse_run_wait(struct sparse_run *run);
-
-void sparse_progress_without_yielding(void);
-/* Set during that call, for our progress callback to report an event. */
-extern _Thread_local bool sparse_yields_itself;
 
 #endif

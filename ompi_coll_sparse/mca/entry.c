@@ -1,4 +1,5 @@
 /* The three forms of every collective, as Open MPI calls them. */
+#include "engine/crowd.h"
 #include "engine/errand.h"
 #include "engine/request.h"
 #include "mca/module.h"

@@ -1,0 +1,22 @@
+/* Waiting on a node that has more ranks than cores.
+ *
+ * Linux shares a core evenly, however often its processes yield. So ranks that yield while their
+ * leader works hold it to their own share of the time; in a long wait they sleep instead.
+ */
+#ifndef SPARSE_CROWD_H
+#define SPARSE_CROWD_H
+
+#include "engine/run.h"
+
+/* Like sparse_run_advance, and wakes the peers that this concerns. */
+int sparse_crowd_advance(struct sparse_run *run);
+/* Lets other processes run, and advances again; several times, if only they can help. */
+int sparse_crowd_give_way(struct sparse_run *run);
+/* Like sparse_run_wait. */
+int sparse_crowd_wait(struct sparse_run *run);
+
+void sparse_progress_without_yielding(void);
+/* Set during that call, for our progress callback to report an event. */
+extern _Thread_local bool sparse_yields_itself;
+
+#endif
