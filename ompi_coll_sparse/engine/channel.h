@@ -1,6 +1,6 @@
 /* Ordered messages between the ranks of a node, through shared memory.
  *
- * Each rank writes only its own region, and the others map it read-only. For each peer the region
+ * Each rank writes only its own region. For each peer the region
  * has a ring of cells and a count of the cells that the rank has read from that peer. A cell is one
  * cache line: a stamp, and either a small payload or the place of a larger one, in the region's
  * slots or in the writer's own memory. One payload may serve several readers.
@@ -77,6 +77,7 @@ struct sparse_channel {
     int members;
     _Atomic uint32_t *bell;
     struct sparse_sleeper *sleepers; /* by member */
+    char **origins;                  /* by member: the start of its shared memory */
     struct sparse_lease *lease;
 };
 

@@ -17,9 +17,9 @@
 enum { SLOTS = 16, FEWEST_SLOTS = 2, DEEPEST_RING = 64, SHALLOWEST_RING = 4, MOST_CELLS = 1024 };
 enum { MOST_REGIONS = 511, FEWEST_CLAIMS = 256 };
 
-/* The file holds the bells, which neighbours may write; then the header; then the regions. */
 struct header {
     uint64_t nonce;
+    _Atomic uint32_t bells[MOST_REGIONS];
     _Atomic uint64_t generations[MOST_REGIONS];
 };
 
@@ -44,8 +44,9 @@ struct neighbour {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     char *memory;
-    size_t bells_bytes, header_bytes, region_bytes, slots_bytes, slot_bytes;
+    size_t header_bytes, region_bytes, slots_bytes, slot_bytes;
     uint32_t regions, backed, leased;
+    uint32_t idle_count, idle[MOST_REGIONS]; /* regions that served as commons */
     struct sparse_card card;
     struct sparse_lease *released;
     struct neighbour *neighbours;
@@ -71,8 +72,7 @@ static void measure(void)
     for (int members = 1; members <= (int)ompi_process_info.num_local_peers + 1; members++)
         links = sparse_max(links, members * link_bytes(members));
     pool.card.cells_bytes = sparse_divide_up(links, page) * page;
-    pool.bells_bytes = sparse_divide_up(MOST_REGIONS * sizeof(uint32_t), page) * page;
-    pool.header_bytes = pool.bells_bytes + sparse_divide_up(sizeof(struct header), page) * page;
+    pool.header_bytes = sparse_divide_up(sizeof(struct header), page) * page;
     /* The survey of a node with more than two ranks has loaded it; a smaller one is not worth it.
      */
     pool.slot_bytes = sparse_slot_bytes(opal_hwloc_topology);
@@ -92,7 +92,7 @@ static void measure(void)
 
 static struct header *header_of(char *memory)
 {
-    return (struct header *)(memory + pool.bells_bytes);
+    return (struct header *)memory;
 }
 
 static bool open_pool(void)
@@ -143,6 +143,10 @@ static bool is_abandoned(const struct sparse_lease *lease)
 
 static bool take_region(uint32_t *region)
 {
+    if (pool.idle_count) {
+        *region = pool.idle[--pool.idle_count];
+        return true;
+    }
     for (struct sparse_lease **at = &pool.released, *lease; (lease = *at); at = &lease->next) {
         if (is_abandoned(lease)) {
             *region = lease->region;
@@ -166,6 +170,7 @@ static void free_channel(struct sparse_channel *channel)
     free(channel->links);
     free(channel->claims);
     free(channel->sleepers);
+    free(channel->origins);
     free(channel);
 }
 
@@ -182,7 +187,9 @@ static struct sparse_channel *new_channel(int members)
     channel->lease = malloc(sizeof *channel->lease + members * sizeof *channel->lease->marks);
     channel->sleepers = calloc(members, sizeof *channel->sleepers);
     channel->members = members;
-    if (channel->sleepers && channel->claims && channel->links && channel->lease)
+    channel->origins = calloc(members, sizeof *channel->origins);
+    if (channel->sleepers && channel->origins && channel->claims && channel->links &&
+        channel->lease)
         return channel;
     free_channel(channel);
     return NULL;
@@ -230,10 +237,9 @@ static char *map_file(const struct sparse_card *card)
     int file = open(path, O_RDWR | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    char *memory = mmap(NULL, card->file_bytes, PROT_READ, MAP_SHARED, file, 0);
+    char *memory = mmap(NULL, card->file_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
-    if (memory != MAP_FAILED && header_of(memory)->nonce == card->nonce &&
-        mprotect(memory, pool.bells_bytes, PROT_READ | PROT_WRITE) == 0)
+    if (memory != MAP_FAILED && header_of(memory)->nonce == card->nonce)
         return memory;
     if (memory != MAP_FAILED)
         munmap(memory, card->file_bytes);
@@ -283,7 +289,8 @@ bool sparse_channel_connect(struct sparse_channel *channel, const struct sparse_
                                  .their_count = (const _Atomic uint32_t *)theirs,
                                  .their_slots = peer->memory + card->offset + card->cells_bytes,
                                  .pid = card->pid};
-        channel->sleepers[member].bell = (_Atomic uint32_t *)peer->memory + card->region;
+        channel->sleepers[member].bell = &header_of(peer->memory)->bells[card->region];
+        channel->origins[member] = peer->memory;
         channel->may_lend = channel->may_lend && peer->lends;
         lease->marks[member].generation = generation_of(peer->memory, card->region);
         lease->marks[member].during = card->generation;
@@ -306,6 +313,30 @@ void sparse_channel_release(struct sparse_channel *channel, bool used)
     pool.released = lease;
     pool.leased--;
     pthread_mutex_unlock(&lock);
+}
+
+static void *take_block(void)
+{
+    uint32_t region;
+    pthread_mutex_lock(&lock);
+    bool taken = pool.leased < pool.regions / 2 && take_region(&region);
+    pool.leased += taken;
+    pthread_mutex_unlock(&lock);
+    return taken ? pool.memory + region_offset(region) : NULL;
+}
+
+static void give_block(void *block)
+{
+    pthread_mutex_lock(&lock);
+    pool.idle[pool.idle_count++] =
+        ((char *)block - pool.memory - pool.header_bytes) / pool.region_bytes;
+    pool.leased--;
+    pthread_mutex_unlock(&lock);
+}
+
+struct sparse_commons sparse_channel_commons(const struct sparse_channel *channel)
+{
+    return (struct sparse_commons){pool.region_bytes, take_block, give_block, channel->origins};
 }
 
 void sparse_regions_close(void)

@@ -1,7 +1,8 @@
 /* This process's shared memory, cut into regions for channels, and its view of its neighbours'.
  *
  * The memory is one memfd. It has no name, so nothing is left behind however the job ends, and it
- * does not depend on the size of /dev/shm. Neighbours open it through /proc.
+ * does not depend on the size of /dev/shm. Neighbours open it through /proc. They map it writable,
+ * for the bells, and since a network card may refuse to send from memory that is not.
  *
  * Freeing a communicator does not synchronise, so a peer may still be reading a region that its
  * owner is done with. Each region has a generation, which its owner raises, with release, when it
@@ -12,6 +13,7 @@
 #define SPARSE_REGION_H
 
 #include "engine/channel.h"
+#include "plan/commons.h"
 
 /* What the others need to find a rank's region. */
 struct sparse_card {
@@ -33,6 +35,9 @@ bool sparse_channel_connect(struct sparse_channel *channel, const struct sparse_
 
 /* `used` says that all members connected, so that some may still be reading. */
 void sparse_channel_release(struct sparse_channel *channel, bool used);
+
+/* Spare regions, as scratch. They too leave half of the memory to channels. */
+struct sparse_commons sparse_channel_commons(const struct sparse_channel *channel);
 
 void sparse_regions_close(void);
 

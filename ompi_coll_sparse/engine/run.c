@@ -158,6 +158,7 @@ __attribute__((cold)) static int fail(struct sparse_run *run, int status)
     /* A send cannot be called back, so its scratch must never be used again. */
     memset(run->bank_bytes, 0, sizeof run->bank_bytes);
     memset(run->plan->cargo, 0, sizeof run->plan->cargo);
+    run->plan->plot.count = 0;
     return status;
 }
 

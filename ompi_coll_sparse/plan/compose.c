@@ -72,6 +72,8 @@ static enum sparse_shape network_shape(const struct sparse_plan *plan)
 struct sparse_route sparse_network_route(const struct sparse_plan *plan)
 {
     enum sparse_algorithm algorithm = sparse_network_algorithm(plan);
+    if (algorithm == SPARSE_SHORTEST && plan->network.size <= SPARSE_COMPLETE_CIRCULANT)
+        algorithm = SPARSE_DIRECT;
     return (struct sparse_route){algorithm == SPARSE_SHORTEST   ? SPARSE_BY_SKIPS
                                  : algorithm == SPARSE_DOUBLING ? SPARSE_BY_DOUBLING
                                  : algorithm == SPARSE_RING     ? SPARSE_BY_RING

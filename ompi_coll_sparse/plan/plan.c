@@ -128,6 +128,7 @@ void sparse_plan_finish(struct sparse_plan *plan)
 {
     sparse_arena_clear(&plan->cargo[0]);
     sparse_arena_clear(&plan->cargo[1]);
+    sparse_plot_clear(&plan->plot, &plan->problem.commons);
 }
 
 void sparse_plan_free(struct sparse_plan *plan)

@@ -9,6 +9,7 @@
 #ifndef SPARSE_PLAN_H
 #define SPARSE_PLAN_H
 
+#include "plan/commons.h"
 #include "plan/pool.h"
 #include "plan/step.h"
 #include "rules/decide.h"
@@ -44,6 +45,7 @@ struct sparse_problem {
     bool in_place, commutative, fixed_order;
     bool delegates;     /* some level on some node goes to another component */
     bool shared_memory; /* else steps inside the node are point-to-point, in the same order */
+    struct sparse_commons commons;
     size_t max_scratch;
 };
 
@@ -89,6 +91,7 @@ struct sparse_plan {
     struct sparse_pending *pending;
     size_t pending_count, pending_room;
     struct sparse_arena lasting, batch, cargo[2];
+    struct sparse_plot plot;
     jmp_buf *escape;
 };
 

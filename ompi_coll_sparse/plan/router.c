@@ -7,11 +7,16 @@
  * sparse traffic soon gets large quotas.
  *
  * The two blocks of a pair always move in the same round, which makes working in place safe.
+ *
+ * Large parcels are lent both ways, so that the leader copies none. A rank's loans are over when it
+ * hears from the leader, which first lets its sends finish; and the leader's, when it has heard
+ * from every rank in the next round. Only then does the leader take from its commons again.
  */
 #include "plan/post.h"
 
-/* Tuning constant: a smaller parcel would be mostly label. */
-enum { SMALLEST_QUOTA = 64 };
+/* Tuning constants. A smaller parcel would be mostly label. A round that stays in the cache is
+ * cheaper, as long as its messages are full. The end of a block may pass the quota by a part. */
+enum { SMALLEST_QUOTA = 64, CACHED_BYTES = 1 << 20, STRETCH = 8 };
 
 enum stage { PACK, TO_LEADER, PAIRS, ROUTE, FROM_LEADER };
 
@@ -19,7 +24,8 @@ struct router {
     struct sparse_post post;
     struct sparse_route route;
     enum stage stage;
-    bool open;
+    bool open, lends;
+    bool *borrowers; /* by member, in this round */
     int phase, *peers;
     int *targets, target_count; /* those that this rank still has bytes for */
     size_t budget, offset, quota;
@@ -34,32 +40,49 @@ static bool is_local(const struct sparse_plan *plan, int position)
     return position >= plan->node_start && position < plan->node_start + plan->node.size;
 }
 
+/* A rank that is no leader lends its parcels to the leader, which sends them from where they are.
+ */
+static void stage(struct sparse_plan *plan, struct router *router, size_t bytes)
+{
+    struct sparse_post *post = &router->post;
+    post->lending = router->lends && !sparse_is_leader(plan) && bytes >= SPARSE_WORTH_LENDING;
+    for (size_t i = 0; (post->lending || plan->problem.in_place) && i < post->count; i++) {
+        struct sparse_parcel *parcel = &post->parcels[i];
+        struct sparse_parcel room = sparse_post_room(plan, post, parcel->label.bytes);
+        sparse_copy(plan, room.at, parcel->at, parcel->label.bytes);
+        room.label = parcel->label;
+        *parcel = room;
+    }
+    post->lending = false;
+}
+
 static void pack(struct sparse_plan *plan, struct router *router)
 {
     int me = plan->problem.position, kept = 0;
+    size_t total = 0;
     sparse_post_begin_round(plan, &router->post);
+    sparse_plot_rewind(&plan->plot);
+    router->post.borrowed = false;
     for (int i = 0; i < router->target_count; i++) {
         int target = router->targets[i];
         struct sparse_block block = sparse_outgoing(plan, target);
         if ((me + target) % router->groups == router->group) {
-            size_t bytes = sparse_min(block.bytes - router->offset, router->quota);
-            struct sparse_ref at = sparse_plus(block.at, router->offset);
+            size_t left = block.bytes - router->offset;
+            size_t bytes = left <= router->quota + router->quota / STRETCH ? left : router->quota;
+            struct sparse_parcel parcel = {
+                .label = {.source = me, .target = target, .offset = router->offset, .bytes = bytes},
+                .at = sparse_plus(block.at, router->offset)};
             if (target == me)
-                sparse_copy(plan, sparse_plus(sparse_incoming(plan, me).at, router->offset), at,
-                            bytes);
-            if (target != me && plan->problem.in_place) {
-                struct sparse_ref copy = sparse_post_take(plan, &router->post, bytes);
-                sparse_copy(plan, copy, at, bytes);
-                at = copy;
-            }
-            if (target != me)
-                sparse_post_add(plan, &router->post,
-                                (struct sparse_label){me, target, router->offset, bytes}, at);
-            if (router->offset + bytes == block.bytes)
+                sparse_copy(plan, sparse_post_destination(plan, &parcel.label), parcel.at, bytes);
+            else
+                sparse_post_add(plan, &router->post, parcel);
+            total += bytes;
+            if (bytes == left)
                 continue;
         }
         router->targets[kept++] = target;
     }
+    stage(plan, router, total);
     router->target_count = kept;
     router->note = (struct sparse_note){.more = kept > 0, .load = router->load};
 }
@@ -69,9 +92,12 @@ static void ship_all(struct sparse_plan *plan, struct router *router, int count)
 {
     struct sparse_post *post = &router->post;
     const size_t *starts = sparse_post_sort(plan, post, count + 1);
-    for (int i = 0; i < count; i++)
-        sparse_post_ship(plan, post, router->peers[i], post->parcels + starts[i],
-                         starts[i + 1] - starts[i], router->note);
+    for (int i = 0; i < count; i++) {
+        bool lent = sparse_post_ship(plan, post, router->peers[i], post->parcels + starts[i],
+                                     starts[i + 1] - starts[i], router->note);
+        if (router->stage == FROM_LEADER)
+            router->borrowers[router->peers[i]] = lent;
+    }
     post->parcels += starts[count];
     post->room = post->count -= starts[count];
 }
@@ -89,6 +115,8 @@ static void open_in_node(struct sparse_plan *plan, struct router *router, bool u
     }
     if (leader == upwards)
         return;
+    if (leader && (post->borrowed || plan->plot.count))
+        sparse_wait_until(plan, plan->tickets);
     for (size_t i = 0; i < post->count; i++)
         post->parcels[i].hop = upwards ? 0 : post->parcels[i].label.target - plan->node_start - 1;
     ship_all(plan, router, count);
@@ -99,6 +127,7 @@ static void open_phase(struct sparse_plan *plan, struct router *router)
     struct sparse_post *post = &router->post;
     struct sparse_route route = router->route;
     int me = plan->node_index;
+    post->lending = router->lends;
     sparse_post_open(plan, post, &plan->network, SPARSE_ALLTOALLV, sparse_route_most_peers(route));
     int count = sparse_route_peers(route, router->phase, me, -1, router->peers);
     for (int i = 0; i < count; i++)
@@ -136,10 +165,11 @@ static bool exchange(struct sparse_plan *plan, struct router *router)
 
 static size_t quota_for(const struct sparse_plan *plan, const struct router *router, uint64_t load)
 {
-    size_t share = router->budget / load;
-    share -= sparse_min(share, SPARSE_PARCEL_OVERHEAD);
-    return sparse_min(sparse_max(share, SMALLEST_QUOTA),
-                      sparse_segment_for(plan, SPARSE_INTER_NODE, 1));
+    size_t share = router->budget / load, segment = sparse_segment_for(plan, SPARSE_INTER_NODE, 1);
+    share -= sparse_min(share, SPARSE_PARCEL_OVERHEAD + share / STRETCH);
+    share = sparse_min(
+        share, sparse_max(CACHED_BYTES / load, segment / plan->problem.layout->largest_node));
+    return sparse_min(sparse_max(share, SMALLEST_QUOTA), segment);
 }
 
 static bool fits(const struct router *router, uint64_t load)
@@ -162,6 +192,17 @@ static void next_round(struct sparse_plan *plan, struct router *router)
     }
     router->load = router->post.arrivals + 1;
     router->post.arrivals = 0;
+}
+
+/* No further round tells the leader that its parcels have been read. */
+static void return_loans(struct sparse_plan *plan, const struct router *router)
+{
+    struct sparse_ref nothing = sparse_address(NULL);
+    if (!sparse_is_leader(plan) && router->post.borrowed)
+        sparse_send(plan, &plan->node, 0, nothing, 0);
+    for (int member = 1; member < plan->node.size; member++)
+        if (router->borrowers[member])
+            sparse_receive(plan, &plan->node, member, nothing, 0);
 }
 
 static bool router_round(struct sparse_plan *plan)
@@ -192,6 +233,8 @@ static bool router_round(struct sparse_plan *plan)
     }
     if (router->note.more)
         next_round(plan, router);
+    else
+        return_loans(plan, router);
     return !router->note.more;
 }
 
@@ -203,6 +246,8 @@ void sparse_plan_router(struct sparse_plan *plan)
     size_t peers = sparse_route_most_peers(router->route);
     sparse_post_prepare(plan, &router->post, peers * sparse_route_phases(router->route));
     router->peers = sparse_keep(plan, sparse_max(peers, plan->node.size) * sizeof(int));
+    router->borrowers = sparse_keep(plan, plan->node.size * sizeof(bool));
+    router->lends = plan->problem.shared_memory && !plan->problem.delegates && plan->node.size > 1;
     router->targets = sparse_take(plan, &plan->lasting, layout->ranks * sizeof(int));
     for (int target = 0; target < layout->ranks; target++)
         if ((plan->node.delegated || !is_local(plan, target)) &&

@@ -86,6 +86,11 @@ static inline struct sparse_ref sparse_ref(enum sparse_space space, size_t offse
     return (struct sparse_ref){space, (int64_t)offset};
 }
 
+static inline struct sparse_ref sparse_address(const void *pointer)
+{
+    return sparse_ref(SPARSE_ADDRESS, (uintptr_t)pointer);
+}
+
 static inline struct sparse_ref sparse_plus(struct sparse_ref ref, size_t bytes)
 {
     ref.offset += (int64_t)bytes;

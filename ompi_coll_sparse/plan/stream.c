@@ -37,10 +37,12 @@ static bool add_own(struct sparse_plan *plan, struct stream *stream, int target,
     struct sparse_block block = sparse_outgoing(plan, target);
     size_t bytes = sparse_min(block.bytes - stream->offset, *room);
     if (bytes)
-        sparse_post_add(
-            plan, &stream->post,
-            (struct sparse_label){plan->problem.position, target, stream->offset, bytes},
-            sparse_plus(block.at, stream->offset));
+        sparse_post_add(plan, &stream->post,
+                        (struct sparse_parcel){.label = {.source = plan->problem.position,
+                                                         .target = target,
+                                                         .offset = stream->offset,
+                                                         .bytes = bytes},
+                                               .at = sparse_plus(block.at, stream->offset)});
     stream->offset += bytes;
     *room -= sparse_min(*room, bytes ? bytes + SPARSE_PARCEL_OVERHEAD : 0);
     return stream->offset == block.bytes;

@@ -45,6 +45,14 @@ struct sparse_decision sparse_query_decide(const struct sparse_query *query, int
     return sparse_decide(lists, query->built_in, &situation);
 }
 
+/* Stands for a region of shared memory. */
+enum { BLOCK_BYTES = 512 << 10 };
+
+static void *take_block(void)
+{
+    return sparse_pool_take(BLOCK_BYTES);
+}
+
 static struct sparse_problem problem_of(const struct sparse_query *query,
                                         const struct sparse_decision *decision, int rank)
 {
@@ -69,6 +77,7 @@ static struct sparse_problem problem_of(const struct sparse_query *query,
     sparse_problem_adopt(&problem, decision);
     enum sparse_algorithm in_node = problem.choice[SPARSE_INTRA_NODE].algorithm;
     problem.shared_memory = in_node != SPARSE_P2P && in_node != SPARSE_DELEGATE;
+    problem.commons = (struct sparse_commons){BLOCK_BYTES, take_block, sparse_pool_give, NULL};
     return problem;
 }
 

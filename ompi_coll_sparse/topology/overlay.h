@@ -7,6 +7,9 @@
 enum sparse_overlay { SPARSE_CIRCULANT, SPARSE_RING_TREE, SPARSE_MESH, SPARSE_OVERLAYS };
 extern const char *const sparse_overlay_names[SPARSE_OVERLAYS];
 
+/* The circulant links every pair of up to this many nodes. */
+enum { SPARSE_COMPLETE_CIRCULANT = 5 };
+
 /* SPARSE_OVERLAYS for a name that is none of them. */
 enum sparse_overlay sparse_overlay_named(const char *name);
 

@@ -165,6 +165,32 @@ static void random_case(int number)
     sparse_layout_free(&layout);
 }
 
+/* Blocks that are lent, joined into runs, and moved in several rounds. */
+static void large_alltoall(int number)
+{
+    static const enum sparse_collective forms[] = {SPARSE_ALLTOALL, SPARSE_ALLTOALLV};
+    char rules[RULES_BYTES];
+    snprintf(rules, sizeof rules, "* inter_node * * %s segment=%dk message=%dk",
+             draw(2) ? "shortest" : "tree", 30 + draw(100), 40 + draw(100));
+    struct sparse_layout layout = random_layout(2 + draw(5), 4, draw(2));
+    struct scenario s = {.collective = forms[draw(2)],
+                         .layout = &layout,
+                         .rules = rules,
+                         .unit = 1,
+                         .elements = 2000 + draw(60000),
+                         .percent_empty = draw(3) * 40,
+                         .max_scratch = SCRATCH,
+                         .in_place = draw(3) == 0,
+                         .shared_memory = true,
+                         .eager = draw(2),
+                         .seed = number};
+    struct outcome outcome = perform(&s);
+    if (s.collective == SPARSE_ALLTOALL && s.elements >= 16 << 10 && layout.largest_node > 1 &&
+        !outcome.blocks_asked)
+        reject(&s, "nothing was lent");
+    sparse_layout_free(&layout);
+}
+
 int main(int argc, char **argv)
 {
     const char *level = getenv("SPARSE_TEST_LEVEL");
@@ -174,6 +200,9 @@ int main(int argc, char **argv)
     for (int number = 0; number < random_cases; number++)
         random_case(number);
     printf("ok %d random cases\n", random_cases);
+    for (int number = 0; number < random_cases / 50; number++)
+        large_alltoall(number);
+    printf("ok %d large alltoalls\n", random_cases / 50);
     printf("ok %d cases from the tables\n", every_node_count(quick ? MOST_NODES / 4 : MOST_NODES));
     sparse_pool_limit(0);
     return 0;

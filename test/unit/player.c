@@ -259,7 +259,10 @@ static bool take_step(struct cast *cast, struct actor *actor)
         return drained;
     case SPARSE_END:
         weigh(actor);
-        return drained && wait_for(cast, actor, 0, actor->transfer_count);
+        if (!drained || !wait_for(cast, actor, 0, actor->transfer_count))
+            return false;
+        sparse_plan_finish(&actor->plan);
+        return true;
     default:
         return drained;
     }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static size_t blocks_asked;
+
 uint64_t mix(uint64_t value)
 {
     value = (value ^ value >> 31) * UINT64_C(0x9e3779b97f4a7c15) + 1;
@@ -212,6 +214,7 @@ static void check(const struct scenario *s, const struct cast *cast, char *const
     outcome->network_messages = cast->network_messages;
     outcome->shared_messages = cast->shared_messages;
     outcome->delegations = cast->delegations;
+    outcome->blocks_asked = blocks_asked;
 }
 
 static struct sparse_decision decide(const struct scenario *s, const struct sparse_rules *rules,
@@ -237,6 +240,21 @@ static struct sparse_decision decide(const struct scenario *s, const struct spar
                          &situation);
 }
 
+/* Small blocks, of which some are refused. They are spoilt when they come back. */
+enum { BLOCK_BYTES = 100000 };
+
+static void *take_block(void)
+{
+    blocks_asked++;
+    return draw(8) ? malloc(BLOCK_BYTES) : NULL;
+}
+
+static void give_block(void *block)
+{
+    explicit_bzero(block, BLOCK_BYTES);
+    free(block);
+}
+
 struct outcome perform(const struct scenario *s)
 {
     int ranks = s->layout->ranks;
@@ -251,6 +269,7 @@ struct outcome perform(const struct scenario *s)
         return outcome;
     }
 
+    blocks_asked = 0;
     struct sparse_layout flat = sparse_layout_flat(ranks);
     const struct sparse_layout *layout =
         sparse_decision_is_flat(&outcome.decision) ? &flat : s->layout;
@@ -273,6 +292,7 @@ struct outcome perform(const struct scenario *s)
             .unit = sparse_has_trait(s->collective, SPARSE_REDUCES) ? s->unit : 1,
             .commutative = s->operation != COMPOSITION,
             .shared_memory = s->shared_memory,
+            .commons = {BLOCK_BYTES, take_block, give_block, NULL},
             .max_scratch = s->max_scratch};
         size_t *own = starts + 2 * (size_t)position * (ranks + 1);
         sparse_problem_adopt(&problem, &decision);

@@ -30,7 +30,7 @@ struct outcome {
     struct sparse_decision decision; /* of position 0; only its flags outlive the run */
     bool rules_applied;              /* none was skipped */
     uint64_t fingerprint;            /* of all results, by rank */
-    size_t most_scratch, network_messages, shared_messages, delegations;
+    size_t most_scratch, network_messages, shared_messages, blocks_asked, delegations;
     int most_heard, most_readers;
 };
 
