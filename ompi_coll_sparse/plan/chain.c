@@ -162,10 +162,62 @@ static bool chain_round(struct sparse_plan *plan)
     return true;
 }
 
+/* The exchange pattern: each rank folds the operands of its node's earlier ranks onto the leader's
+ * prefix. Nobody waits for an answer, and the order is still that of the chain. */
+static void lead_exchange(struct sparse_plan *plan, struct sparse_ref prefix,
+                          struct sparse_ref result, size_t bytes)
+{
+    int node = plan->node_index;
+    if (node > 0)
+        prefix = extend(plan, (struct neighbour){&plan->network, node - 1}, prefix, result, bytes);
+    else if (!sparse_is_exclusive(plan))
+        sparse_copy(plan, result, prefix, bytes);
+    sparse_multicast(plan, &plan->node, NULL, prefix, bytes);
+    if (node + 1 == plan->network.size)
+        return;
+    struct sparse_ref total = sparse_scratch(plan, bytes);
+    for (int member = 1; member < plan->node.size; member++, prefix = total)
+        sparse_receive_reduce(plan, &plan->node, member, total, prefix, true, bytes);
+    sparse_send(plan, &plan->network, node + 1, prefix, bytes);
+}
+
+static void join_exchange(struct sparse_plan *plan, struct sparse_ref operand,
+                          struct sparse_ref result, size_t bytes)
+{
+    const struct sparse_team *node = &plan->node;
+    if (plan->problem.in_place) {
+        operand = sparse_scratch(plan, bytes);
+        sparse_copy(plan, operand, result, bytes);
+    }
+    if (plan->node_index + 1 < plan->network.size)
+        sparse_send(plan, node, 0, operand, bytes);
+    for (int member = node->me + 1; member < node->size; member++)
+        sparse_send(plan, node, member, operand, bytes);
+    sparse_receive(plan, node, 0, result, bytes);
+    sparse_arrive(plan);
+    for (int member = 1; member < node->me; member++)
+        sparse_receive_reduce(plan, node, member, result, result, true, bytes);
+    if (!sparse_is_exclusive(plan))
+        sparse_reduce(plan, result, result, operand, bytes);
+}
+
+static bool exchange_round(struct sparse_plan *plan)
+{
+    struct sparse_span segment = sparse_segment(plan, plan->round);
+    (sparse_is_leader(plan) ? lead_exchange : join_exchange)(
+        plan, sparse_operand(plan, segment.from), sparse_ref(SPARSE_OUTPUT, segment.from),
+        sparse_length(segment));
+    return true;
+}
+
 void sparse_plan_chain(struct sparse_plan *plan)
 {
     sparse_set_rounds(plan, plan->problem.bytes,
                       6 + 2 * (size_t)plan->problem.layout->largest_node);
+    if (sparse_node_pattern(plan) == SPARSE_PATTERN_EXCHANGE) {
+        plan->plan_round = exchange_round;
+        return;
+    }
     if (leader_does_all(plan) && !sparse_is_leader(plan)) {
         plan->plan_round = client_round;
         return;

@@ -60,10 +60,13 @@ static const char *against_pattern(const struct search *search, enum sparse_patt
         return "the pattern does not implement this collective";
     const struct sparse_rule *network = search->decision.rule[SPARSE_INTER_NODE];
     enum sparse_algorithm between = network ? network->choice.algorithm : SPARSE_TREE;
-    if (pattern == SPARSE_PATTERN_LEADER &&
-        (search->nodes == 1 || between == SPARSE_DOUBLING || between == SPARSE_DELEGATE))
-        return "the leader pattern needs several nodes, and a chain between them";
-    if (pattern == SPARSE_PATTERN_TREE || pattern == SPARSE_PATTERN_LEADER)
+    bool chained =
+        pattern == SPARSE_PATTERN_LEADER || (pattern == SPARSE_PATTERN_EXCHANGE && is_scan(search));
+    if (chained && (search->nodes == 1 || between == SPARSE_DOUBLING || between == SPARSE_DELEGATE))
+        return "a scan by this pattern needs several nodes, and a chain between them";
+    if (chained && pattern == SPARSE_PATTERN_EXCHANGE && !search->consecutive)
+        return "a scan by exchange needs the ranks of each node to be consecutive";
+    if (pattern == SPARSE_PATTERN_TREE || chained)
         return NULL;
     if (pattern == SPARSE_PATTERN_EXCHANGE && search->nodes > 1)
         return "the exchange pattern is for a single node";

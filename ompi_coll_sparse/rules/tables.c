@@ -41,8 +41,9 @@ const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS] = {
 
 const struct sparse_pattern_info sparse_patterns[SPARSE_PATTERNS] = {
     [SPARSE_PATTERN_TREE] = {"tree", EVERY, "a tree over the caches, NUMA nodes and packages"},
-    [SPARSE_PATTERN_EXCHANGE] = {"exchange", ONLY(BARRIER) | EVERY_RANK_REDUCES | ALLGATHERS,
-                                 "every rank reads every other, on a single node"},
+    [SPARSE_PATTERN_EXCHANGE] =
+        {"exchange", ONLY(BARRIER) | EVERY_RANK_REDUCES | ALLGATHERS | SCANS,
+         "every rank reads every other, on a single node; in scans, every earlier one of its node"},
     [SPARSE_PATTERN_SLICES] = {"slices", ONLY(REDUCE) | EVERY_RANK_REDUCES,
                                "every rank reduces one slice of the vector"},
     [SPARSE_PATTERN_DOUBLING] = {"doubling", SCANS,
