@@ -22,6 +22,8 @@ int sparse_crowd_advance(struct sparse_run *run)
     int status = sparse_run_advance(run);
     if (run->channel && run->channel->crowded && sparse_bells_ring(run->channel))
         run->idle_turns = 0;
+    if (status != SPARSE_BLOCKED)
+        run->polled = NULL;
     return status;
 }
 
@@ -52,7 +54,7 @@ static int nap(struct sparse_run *run)
     return sparse_crowd_advance(run);
 }
 
-int sparse_crowd_give_way(struct sparse_run *run)
+static int take_turns(struct sparse_run *run)
 {
     int status;
     do {
@@ -65,20 +67,24 @@ int sparse_crowd_give_way(struct sparse_run *run)
     return status;
 }
 
+int sparse_crowd_give_way(struct sparse_run *run)
+{
+    /* What the PML holds already, or can send now, comes out only through progress. */
+    bool unpolled = run->step->kind == SPARSE_WAIT && run->step != run->polled;
+    int status = unpolled ? SPARSE_BLOCKED : take_turns(run);
+    if (status == SPARSE_BLOCKED)
+        run->polled = run->step;
+    return status;
+}
+
 /* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
  * that costs a turn of every process. So we yield first, and look afterwards. */
 int sparse_crowd_wait(struct sparse_run *run)
 {
     int status = sparse_crowd_advance(run);
-    /* What the PML holds already, or can send now, comes out only through progress. */
-    bool poll_at_once = run->step->kind == SPARSE_WAIT;
-    while (status == SPARSE_BLOCKED) {
-        if (!poll_at_once && (status = sparse_crowd_give_way(run)) != SPARSE_BLOCKED)
-            break;
-        const struct sparse_step *step = run->step;
+    while (status == SPARSE_BLOCKED && (status = sparse_crowd_give_way(run)) == SPARSE_BLOCKED) {
         sparse_progress_without_yielding();
         status = sparse_crowd_advance(run);
-        poll_at_once = run->step != step && run->step->kind == SPARSE_WAIT;
     }
     return status;
 }

@@ -10,7 +10,8 @@
 
 /* Like sparse_run_advance, and wakes the peers that this concerns. */
 int sparse_crowd_advance(struct sparse_run *run);
-/* Lets other processes run, and advances again; several times, if only they can help. */
+/* For a blocked run, before each call of Open MPI's progress: lets other processes run, and
+ * advances again; several times, if only they can help. */
 int sparse_crowd_give_way(struct sparse_run *run);
 /* Like sparse_run_wait. */
 int sparse_crowd_wait(struct sparse_run *run);

@@ -17,10 +17,9 @@ struct sparse_run {
     size_t sent, done;                /* bytes of that one, and of the present step */
     struct sparse_plan *plan;
     struct sparse_channel *channel;
-    int spins;           /* looks at a cell before giving up */
-    unsigned idle_turns; /* on a crowded node: since anything passed through the channel */
-    bool synchronous;    /* sends wait for their receiver */
-    bool borrowed;       /* the end has something to wait for, or to give back */
+    int spins;        /* looks at a cell before giving up */
+    bool synchronous; /* sends wait for their receiver */
+    bool borrowed;    /* the end has something to wait for, or to give back */
 
     /* Offsets up to `direct` are plain memory from `base`; others go through a view. */
     char *base[SPARSE_SPACES];
@@ -36,6 +35,8 @@ struct sparse_run {
     struct sparse_transfer *transfers; /* by ticket, modulo their number */
     uint32_t transfer_room, oldest_ticket, next_ticket;
     size_t bank_bytes[SPARSE_BANKS];
+    unsigned idle_turns; /* on a crowded node: since anything passed through the channel */
+    const struct sparse_step *polled; /* and the last step that progress was called for */
     struct sparse_cursors cursors;
     struct sparse_levels *levels;
     const struct sparse_decision *decision; /* where it delegates */
