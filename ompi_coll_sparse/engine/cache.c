@@ -3,6 +3,7 @@
 /* Tuning constants: room for a program's usual calls and two collectives from every root. A program
  * whose sizes never repeat gains nothing from more. */
 enum { USUAL_CALLS = 96, CALLS_PER_ROOT = 2, MOST_WEIGHT = 4 << 20, FIRST_BITS = 3 };
+enum { MOST_BEQUEATHED_WEIGHT = 32 << 10 };
 
 static size_t bucket_count(const struct sparse_cache *cache)
 {
@@ -51,6 +52,7 @@ struct sparse_entry *sparse_cache_add(struct sparse_cache *cache, const struct s
         rule && (rule->choice.algorithm == SPARSE_SHM || rule->choice.algorithm == SPARSE_CMA);
     insert(cache, entry);
     cache->count++;
+    cache->bound = cache->bound || !verdict->portable;
     sparse_cache_weigh(cache, entry);
     return entry;
 }
@@ -77,4 +79,32 @@ void sparse_cache_clear(struct sparse_cache *cache)
     }
     free(cache->buckets);
     *cache = (struct sparse_cache){0};
+}
+
+void sparse_cache_bequeath(struct sparse_cache *cache, struct sparse_map *map)
+{
+    struct sparse_cache *heirloom =
+        cache->bound || cache->weight > MOST_BEQUEATHED_WEIGHT ? NULL : malloc(sizeof *heirloom);
+    if (!heirloom) {
+        sparse_cache_clear(cache);
+        return;
+    }
+    *heirloom = *cache;
+    *cache = (struct sparse_cache){0};
+    sparse_cache_discard(atomic_exchange(&map->heirloom, heirloom));
+}
+
+void sparse_cache_inherit(struct sparse_cache *cache, struct sparse_map *map)
+{
+    struct sparse_cache *heirloom = atomic_exchange(&map->heirloom, NULL);
+    if (heirloom)
+        *cache = *heirloom;
+    free(heirloom);
+}
+
+void sparse_cache_discard(struct sparse_cache *heirloom)
+{
+    if (heirloom)
+        sparse_cache_clear(heirloom);
+    free(heirloom);
 }

@@ -21,6 +21,7 @@ struct sparse_cache {
     struct sparse_entry **buckets;
     unsigned shift; /* 64 less the bits of a bucket's number */
     size_t count, weight;
+    bool bound; /* some entry holds for its own communicator only */
 };
 
 SPARSE_INLINE size_t sparse_cache_bucket(const struct sparse_cache *cache,
@@ -46,5 +47,11 @@ struct sparse_entry *sparse_cache_add(struct sparse_cache *cache, const struct s
 /* Counts the memory that the entry has now. */
 void sparse_cache_weigh(struct sparse_cache *cache, struct sparse_entry *entry);
 void sparse_cache_clear(struct sparse_cache *cache);
+
+/* Short-lived duplicates tend to make the same few calls, so one passes its entries to the next.
+ * Its plans must use no channel. Either way the cache is left empty. */
+void sparse_cache_bequeath(struct sparse_cache *cache, struct sparse_map *map);
+void sparse_cache_inherit(struct sparse_cache *cache, struct sparse_map *map);
+void sparse_cache_discard(struct sparse_cache *heirloom);
 
 #endif

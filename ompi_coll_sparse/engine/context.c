@@ -7,6 +7,7 @@ struct question {
     const struct sparse_map *map;
     enum sparse_collective collective;
     enum sparse_form form;
+    bool about_components; /* the answer depends on which of them are here */
 };
 
 const struct sparse_map *sparse_context_map(struct sparse_context *context)
@@ -28,8 +29,9 @@ static struct sparse_target whole_call(const struct question *question, const ch
 
 static bool available(void *argument, const char *component, enum sparse_level level)
 {
-    const struct question *question = argument;
+    struct question *question = argument;
     struct sparse_context *context = question->context;
+    question->about_components = true;
     if (!sparse_components_have(&sparse_settings.everywhere, component))
         return false;
     if (level == SPARSE_GLOBAL)
@@ -74,7 +76,7 @@ int sparse_context_decide(struct sparse_context *context, const struct sparse_ke
                           enum sparse_form form, bool internal, struct sparse_verdict *verdict)
 {
     enum sparse_collective collective = key->what & 0xff;
-    struct question question = {context, sparse_context_map(context), collective, form};
+    struct question question = {context, sparse_context_map(context), collective, form, false};
     if (!question.map)
         return MPI_ERR_NO_MEM;
     const struct sparse_layout *layout = &question.map->layout;
@@ -106,6 +108,8 @@ int sparse_context_decide(struct sparse_context *context, const struct sparse_ke
     *verdict = (struct sparse_verdict){.bytes = situation.bytes, .decision = decision};
     if (decision.outcome == SPARSE_PLANNED) {
         verdict->planned = true;
+        verdict->portable = form == SPARSE_BLOCKING && context->edition == 0 &&
+                            !question.about_components && !decision.delegates;
         for (int level = 0; level < SPARSE_LEVELS; level++) {
             append(verdict->name, level ? "/" : "");
             append(verdict->name,

@@ -20,6 +20,7 @@ struct sparse_context {
 struct sparse_verdict {
     struct sparse_target target; /* if another module takes the whole call */
     bool planned;
+    bool portable; /* it holds for every communicator of the same group */
     enum sparse_fallback fallback;
     uint64_t bytes; /* as the rules saw them */
     struct sparse_decision decision;

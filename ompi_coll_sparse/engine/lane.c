@@ -17,6 +17,8 @@ struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_
     lane->price = CHANNEL_PRICE;
     lane->run.levels = &context->levels;
     sparse_run_construct(&lane->run, context->comm, tag);
+    if (form == SPARSE_BLOCKING && sparse_context_map(context))
+        sparse_cache_inherit(&lane->cache, context->map);
     return lane;
 }
 
@@ -26,6 +28,8 @@ void sparse_lane_free(struct sparse_lane *lane)
         return;
     if (lane->run.channel)
         sparse_channel_release(lane->run.channel, true);
+    else if (lane->form == SPARSE_BLOCKING && lane->cache.count)
+        sparse_cache_bequeath(&lane->cache, lane->context->map);
     sparse_run_destruct(&lane->run);
     sparse_cache_clear(&lane->cache);
     free(lane);

@@ -1,5 +1,6 @@
 #include "engine/map.h"
 
+#include "engine/cache.h"
 #include "engine/errand.h"
 
 #include "opal/class/opal_hash_table.h"
@@ -121,6 +122,7 @@ static bool find_places(struct sparse_map *map)
 
 static void free_map(struct sparse_map *map)
 {
+    sparse_cache_discard(map->heirloom);
     sparse_layout_free(&map->layout);
     free(map->places);
     free(map);

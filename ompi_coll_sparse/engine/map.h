@@ -12,6 +12,7 @@ struct sparse_map {
     int position, node, node_size;
     ompi_group_t *group;
     int users;
+    struct sparse_cache *_Atomic heirloom; /* the plans that a freed duplicate left behind */
 };
 
 /* Never communicates, so it is safe inside progress. NULL when out of memory. */
