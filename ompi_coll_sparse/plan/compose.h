@@ -16,6 +16,7 @@ void sparse_plan_allgather(struct sparse_plan *plan);
 void sparse_plan_reduce_scatter(struct sparse_plan *plan);
 void sparse_plan_gather_or_scatter(struct sparse_plan *plan);
 void sparse_plan_scan(struct sparse_plan *plan);
+bool sparse_plan_scan_at_hub(struct sparse_plan *plan); /* false if it does not suit the call */
 void sparse_plan_chain(struct sparse_plan *plan);
 void sparse_plan_pairs(struct sparse_plan *plan);
 void sparse_plan_stream(struct sparse_plan *plan);

@@ -96,7 +96,7 @@ void sparse_plan_scan(struct sparse_plan *plan)
         sparse_plant_trees(plan);
         sparse_set_rounds(plan, problem->bytes, 10 + 2 * sparse_log2(problem->layout->ranks));
         plan->plan_round = staged_round;
-    } else {
+    } else if (!sparse_plan_scan_at_hub(plan)) {
         sparse_plan_chain(plan);
     }
 }
