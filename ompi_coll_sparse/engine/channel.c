@@ -21,11 +21,6 @@ static bool settle_claim(struct sparse_channel *channel)
     return true;
 }
 
-static size_t in_lines(size_t bytes)
-{
-    return (bytes + SPARSE_LINE - 1) & -(size_t)SPARSE_LINE;
-}
-
 /* A payload never wraps: it starts again at the beginning. */
 static uint64_t start_for(const struct sparse_channel *channel, size_t bytes)
 {
@@ -36,7 +31,7 @@ static uint64_t start_for(const struct sparse_channel *channel, size_t bytes)
 char *sparse_channel_reserve(struct sparse_channel *channel, size_t bytes, int readers)
 {
     uint64_t start = start_for(channel, bytes);
-    while (start + in_lines(bytes) - channel->tail > channel->slots_bytes ||
+    while (start + sparse_in_lines(bytes) - channel->tail > channel->slots_bytes ||
            channel->next_claim - channel->first_claim + readers > channel->claim_mask + 1)
         if (!settle_claim(channel))
             return NULL;
@@ -49,7 +44,7 @@ void sparse_channel_announce(struct sparse_channel *channel, const int *members,
     bool lent = flags & SPARSE_STAMP_REFERENCE;
     uint64_t before = channel->head;
     if (!lent)
-        channel->head = start_for(channel, bytes) + in_lines(bytes);
+        channel->head = start_for(channel, bytes) + sparse_in_lines(bytes);
     for (int i = 0; i < count; i++) {
         struct sparse_link *link = &channel->links[members[i]];
         struct sparse_cell *cell = sparse_link_next(channel, link);

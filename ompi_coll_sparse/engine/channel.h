@@ -46,7 +46,8 @@ struct sparse_link {
     const _Atomic uint32_t *their_count;
     const char *their_slots;
     uint32_t written, read;
-    uint32_t known_read; /* their count when we last looked */
+    uint32_t known_read;         /* their count when we last looked */
+    uint32_t slot_end, slot_gap; /* of their last small payload, and what lay before it */
     pid_t pid;
 };
 
@@ -80,6 +81,21 @@ struct sparse_channel {
     char **origins;                  /* by member: the start of its shared memory */
     struct sparse_lease *lease;
 };
+
+static inline size_t sparse_in_lines(size_t bytes)
+{
+    return (bytes + SPARSE_LINE - 1) & -(size_t)SPARSE_LINE;
+}
+
+/* Without it, leaving a polling loop throws away many loads that ran ahead. */
+static inline void sparse_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
 
 static inline bool sparse_link_has_room(const struct sparse_channel *channel,
                                         struct sparse_link *link)
@@ -118,12 +134,7 @@ static inline const struct sparse_cell *sparse_link_peek(const struct sparse_cha
             return cell;
         if (spins-- == 0)
             return NULL;
-            /* Without a pause, leaving the loop throws away many loads that ran ahead. */
-#if defined(__x86_64__)
-        __builtin_ia32_pause();
-#elif defined(__aarch64__)
-        __asm__ volatile("yield");
-#endif
+        sparse_pause();
     }
 }
 

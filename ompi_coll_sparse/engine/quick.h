@@ -26,6 +26,26 @@ static inline bool sparse_publish_quickly(struct sparse_run *run, const struct s
     return true;
 }
 
+/* Tuning constant: fetching more than this early holds up the writer. */
+enum { SPARSE_FORESEEN_BYTES = 1024 };
+
+/* Fetches the slot that the message will likely be in along with its cell, and not after it. */
+static inline const struct sparse_cell *sparse_peek_at_slot(const struct sparse_run *run,
+                                                            const struct sparse_link *link,
+                                                            size_t bytes, uint32_t *flags)
+{
+    const char *slot =
+        link->their_slots + ((link->slot_end + link->slot_gap) & (run->channel->slots_bytes - 1));
+    for (int spins = run->spins;; spins--) {
+        for (size_t at = 0; at < bytes; at += SPARSE_LINE)
+            __builtin_prefetch(slot + at);
+        const struct sparse_cell *cell = sparse_link_peek(run->channel, link, 0, flags);
+        if (cell || !spins)
+            return cell;
+        sparse_pause();
+    }
+}
+
 /* Everything that can be is worked out before the message comes. */
 static inline bool sparse_read_quickly(struct sparse_run *run, const struct sparse_step *step)
 {
@@ -38,14 +58,19 @@ static inline bool sparse_read_quickly(struct sparse_run *run, const struct spar
     char *target = sparse_direct(run, step->target);
     const char *other = sparse_direct(run, step->other);
     uint32_t flags;
-    const struct sparse_cell *cell = sparse_link_peek(run->channel, link, run->spins, &flags);
+    const struct sparse_cell *cell = bytes > SPARSE_CELL_BYTES && bytes <= SPARSE_FORESEEN_BYTES
+                                         ? sparse_peek_at_slot(run, link, bytes, &flags)
+                                         : sparse_link_peek(run->channel, link, run->spins, &flags);
     if (!cell)
         return false;
     const char *message = cell->payload;
-    if (flags == (SPARSE_STAMP_LAST | SPARSE_STAMP_SLOT) && cell->elsewhere.bytes == bytes)
+    if (flags == (SPARSE_STAMP_LAST | SPARSE_STAMP_SLOT) && cell->elsewhere.bytes == bytes) {
         message = link->their_slots + cell->elsewhere.where;
-    else if (bytes > SPARSE_CELL_BYTES || flags != (SPARSE_STAMP_LAST | bytes))
+        link->slot_gap = cell->elsewhere.where - link->slot_end;
+        link->slot_end = cell->elsewhere.where + sparse_in_lines(bytes);
+    } else if (bytes > SPARSE_CELL_BYTES || flags != (SPARSE_STAMP_LAST | bytes)) {
         return false;
+    }
     if (!combines)
         sparse_copy_plain(target, message, bytes);
     else if (step->flags & SPARSE_SWAPPED)
