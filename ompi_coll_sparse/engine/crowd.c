@@ -4,9 +4,16 @@
 
 #include <sched.h>
 
-/* Tuning constants. Waking a rank costs more than a few turns do. A nap holds up whoever needs
- * Open MPI's progress from this rank, so once one has run out there are no more in that wait. */
+/* Tuning constants. Waking a rank costs more than a few turns do. */
 enum { TURNS_WITHOUT_PROGRESS = 4, TURNS_BEFORE_A_NAP = 12, NAP_MICROSECONDS = 2000 };
+/* A nap that runs out may have held up someone who needs Open MPI's progress from this rank. It is
+ * the last in its wait, and is paid off over so many more. In the background, only calls that take
+ * long anyway may nap. */
+enum {
+    WAITS_PER_FAILED_NAP = 32,
+    MOST_DEBT = 4 * WAITS_PER_FAILED_NAP,
+    BACKGROUND_BYTES = 256 << 10
+};
 
 _Thread_local bool sparse_yields_itself;
 
@@ -21,9 +28,9 @@ int sparse_crowd_advance(struct sparse_run *run)
 {
     int status = sparse_run_advance(run);
     if (run->channel && run->channel->crowded && sparse_bells_ring(run->channel))
-        run->idle_turns = 0;
+        run->patience.idle_turns = 0;
     if (status != SPARSE_BLOCKED)
-        run->polled = NULL;
+        run->patience.polled = NULL;
     return status;
 }
 
@@ -36,7 +43,17 @@ static bool waits_for_node(const struct sparse_run *run)
  * And while another component waits, nobody rings. */
 static bool is_worth_a_nap(const struct sparse_run *run)
 {
-    return run->plan->network.size > 1 && !run->plan->problem.delegates;
+    const struct sparse_problem *problem = &run->plan->problem;
+    return run->plan->network.size > 1 && !problem->delegates &&
+           (!run->patience.in_background ||
+            sparse_max(sparse_input_bytes(problem), sparse_output_bytes(problem)) >=
+                BACKGROUND_BYTES);
+}
+
+static bool can_afford_a_nap(struct sparse_patience *patience)
+{
+    patience->debt -= patience->debt > 0;
+    return patience->debt < MOST_DEBT;
 }
 
 static int nap(struct sparse_run *run)
@@ -45,12 +62,14 @@ static int nap(struct sparse_run *run)
     sparse_bell_arm(run->channel, (reads ? SPARSE_AWAITS_MESSAGE : 0) |
                                       (!reads || run->unsent ? SPARSE_AWAITS_ROOM : 0));
     int status = sparse_crowd_advance(run);
-    if (status != SPARSE_BLOCKED || run->idle_turns == 0) {
+    if (status != SPARSE_BLOCKED || run->patience.idle_turns == 0) {
         sparse_bell_arm(run->channel, 0);
         return status;
     }
     if (sparse_bell_await(run->channel, NAP_MICROSECONDS))
-        run->idle_turns--;
+        run->patience.idle_turns--;
+    else
+        run->patience.debt += WAITS_PER_FAILED_NAP;
     return sparse_crowd_advance(run);
 }
 
@@ -58,22 +77,23 @@ static int take_turns(struct sparse_run *run)
 {
     int status;
     do {
-        if (++run->idle_turns == TURNS_BEFORE_A_NAP && waits_for_node(run) && is_worth_a_nap(run))
+        if (++run->patience.idle_turns == TURNS_BEFORE_A_NAP && waits_for_node(run) &&
+            is_worth_a_nap(run) && can_afford_a_nap(&run->patience))
             return nap(run);
         sched_yield();
         status = sparse_crowd_advance(run);
     } while (status == SPARSE_BLOCKED && waits_for_node(run) &&
-             run->idle_turns < TURNS_WITHOUT_PROGRESS);
+             run->patience.idle_turns < TURNS_WITHOUT_PROGRESS);
     return status;
 }
 
 int sparse_crowd_give_way(struct sparse_run *run)
 {
     /* What the PML holds already, or can send now, comes out only through progress. */
-    bool unpolled = run->step->kind == SPARSE_WAIT && run->step != run->polled;
+    bool unpolled = run->step->kind == SPARSE_WAIT && run->step != run->patience.polled;
     int status = unpolled ? SPARSE_BLOCKED : take_turns(run);
     if (status == SPARSE_BLOCKED)
-        run->polled = run->step;
+        run->patience.polled = run->step;
     return status;
 }
 

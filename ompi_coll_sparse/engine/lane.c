@@ -15,6 +15,7 @@ struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_
     lane->context = context;
     lane->form = form;
     lane->price = CHANNEL_PRICE;
+    lane->run.patience.in_background = form != SPARSE_BLOCKING;
     lane->run.levels = &context->levels;
     sparse_run_construct(&lane->run, context->comm, tag);
     if (form == SPARSE_BLOCKING && sparse_context_map(context))

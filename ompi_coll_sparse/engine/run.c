@@ -34,6 +34,7 @@ void sparse_run_destruct(struct sparse_run *run)
     give_banks(run, 0);
     sparse_cursors_free(&run->cursors);
     free(run->transfers);
+    free(run->unanswered);
 }
 
 static int reserve(struct sparse_run *run, const struct sparse_step *step)

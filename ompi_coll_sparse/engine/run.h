@@ -34,9 +34,14 @@ struct sparse_run {
     int tag;
     struct sparse_transfer *transfers; /* by ticket, modulo their number */
     uint32_t transfer_room, oldest_ticket, next_ticket;
+    size_t *unanswered; /* by rank: bytes sent since the last handshake; made on first use */
     size_t bank_bytes[SPARSE_BANKS];
-    unsigned idle_turns; /* on a crowded node: since anything passed through the channel */
-    const struct sparse_step *polled; /* and the last step that progress was called for */
+    struct sparse_patience {              /* on a crowded node */
+        unsigned idle_turns;              /* since anything passed through the channel */
+        unsigned debt;                    /* for naps that ran out */
+        bool in_background;               /* the user may be waiting for something else */
+        const struct sparse_step *polled; /* the last step that progress was called for */
+    } patience;
     struct sparse_cursors cursors;
     struct sparse_levels *levels;
     const struct sparse_decision *decision; /* where it delegates */

@@ -3,6 +3,9 @@
 #include "engine/counters.h"
 #include "engine/steps.h"
 
+/* Tuning constant: smaller messages are held back well enough by counting calls and rounds. */
+enum { UNCOUNTED_BYTES = 1 << 10 };
+
 struct sparse_transfer {
     ompi_request_t *request; /* NULL once complete */
     char *bounce;            /* stands in for a buffer that is not plain memory */
@@ -28,6 +31,23 @@ static bool make_room(struct sparse_run *run)
     run->transfers = larger;
     run->transfer_room = room;
     return true;
+}
+
+/* Eager messages pile up at a receiver that is busy elsewhere, so every so many bytes for a peer
+ * wait for it. All the nodes that can reach it then share a part of its max_scratch. */
+static bool owes_handshake(struct sparse_run *run, const struct sparse_step *step)
+{
+    if (!(step->flags & SPARSE_ACROSS_NODES) || step->bytes < UNCOUNTED_BYTES)
+        return false;
+    if (!run->unanswered && !(run->unanswered = calloc(ompi_comm_size(run->comm), sizeof(size_t))))
+        return true;
+    const struct sparse_problem *problem = &run->plan->problem;
+    int nodes = problem->layout->nodes;
+    size_t senders = problem->overlay == SPARSE_MESH ? nodes : 2 * sparse_log2(nodes) + 2;
+    bool owed = (run->unanswered[step->peer] += step->bytes) > problem->max_scratch / 4 / senders;
+    if (owed)
+        run->unanswered[step->peer] = 0;
+    return owed;
 }
 
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step)
@@ -57,7 +77,8 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
     if (!sending)
         return MCA_PML_CALL(irecv(buffer, step->bytes, MPI_BYTE, step->peer, run->tag, run->comm,
                                   &transfer->request));
-    bool synchronous = run->synchronous || (step->flags & SPARSE_SYNCHRONOUS);
+    bool synchronous =
+        owes_handshake(run, step) || run->synchronous || (step->flags & SPARSE_SYNCHRONOUS);
     return MCA_PML_CALL(
         isend(buffer, step->bytes, MPI_BYTE, step->peer, run->tag,
               synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD, run->comm,

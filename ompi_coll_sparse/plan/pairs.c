@@ -118,6 +118,9 @@ static bool pairs_round(struct sparse_plan *plan)
 
 void sparse_plan_pairs(struct sparse_plan *plan)
 {
+    /* Programs give receive counts that are too long, and the ends would then cut differently. */
+    if (sparse_has_trait(plan->problem.collective, SPARSE_VARIES))
+        plan->problem.choice[SPARSE_INTER_NODE].message = 0;
     plan->end_round = sparse_prepare_pairs(plan);
     plan->plan_round = pairs_round;
 }

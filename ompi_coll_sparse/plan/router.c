@@ -167,8 +167,10 @@ static size_t quota_for(const struct sparse_plan *plan, const struct router *rou
 {
     size_t share = router->budget / load, segment = sparse_segment_for(plan, SPARSE_INTER_NODE, 1);
     share -= sparse_min(share, SPARSE_PARCEL_OVERHEAD + share / STRETCH);
-    share = sparse_min(
-        share, sparse_max(CACHED_BYTES / load, segment / plan->problem.layout->largest_node));
+    share = sparse_min(share,
+                       sparse_max(CACHED_BYTES / load,
+                                  sparse_min(segment, sparse_message_bytes(plan, &plan->network)) /
+                                      plan->problem.layout->largest_node));
     return sparse_min(sparse_max(share, SMALLEST_QUOTA), segment);
 }
 

@@ -58,5 +58,7 @@ check usual "running ahead on one node" bounded run_ahead_briefly 3
 check usual "running ahead on 2,1" bounded run_ahead_briefly 2,1
 check full "running a million calls ahead on one node" bounded run_ahead_a_million 3
 check full "running a million calls ahead on 2,1" bounded run_ahead_a_million 2,1
+check usual "gathers behind a late rank" bounded gather_behind_late_rank 3x2
+check usual "gathers behind a late rank, on the mesh" bounded gather_behind_late_rank 3x1 overlay=mesh
 check usual "extra memory at 32 MiB on 4x2" bounded extra_at_32_mib 4x2
 check full "extra memory at 320 MiB on 4x2" extra_at_320_mib

@@ -160,6 +160,21 @@ static void left_unfreed(void)
             use(comms[i]);
 }
 
+/* A duplicate inherits the plans of the one that was freed last, which differs between ranks. */
+static void unequal_inheritance(void)
+{
+    MPI_Comm comms[] = {duplicate(WORLD), duplicate(WORLD)};
+    struct spec specs[] = {{SPARSE_ALLREDUCE, .count = 3}, {SPARSE_ALLTOALLV, .count = 3}};
+    for (int i = 0; i < LENGTH(comms); i++)
+        call_check(&specs[i], comms[i], 2);
+    for (int i = 0; i < LENGTH(comms); i++)
+        MPI_Comm_free(&comms[(i + rank_in(WORLD)) % LENGTH(comms)]);
+    MPI_Comm heir = duplicate(WORLD);
+    for (int call = 0; call < CALLS_TO_ATTACH; call++)
+        call_check(&specs[call % LENGTH(specs)], heir, 1);
+    use_and_free(&heir);
+}
+
 static int use_late(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)state;
@@ -193,18 +208,12 @@ static void attributes_stay(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(self),
-                                                SCENARIO(create_group),
-                                                SCENARIO(split_type),
-                                                SCENARIO(overtaking),
-                                                SCENARIO(neighbours),
-                                                SCENARIO(inter),
-                                                SCENARIO(spawn),
-                                                SCENARIO(first_child),
-                                                SCENARIO(second_child),
-                                                SCENARIO(left_unfreed),
-                                                SCENARIO(first_call_in_finalize),
-                                                SCENARIO(attributes_stay)};
+    static const struct scenario scenarios[] = {
+        SCENARIO(self),           SCENARIO(create_group),        SCENARIO(split_type),
+        SCENARIO(overtaking),     SCENARIO(neighbours),          SCENARIO(inter),
+        SCENARIO(spawn),          SCENARIO(first_child),         SCENARIO(second_child),
+        SCENARIO(left_unfreed),   SCENARIO(unequal_inheritance), SCENARIO(first_call_in_finalize),
+        SCENARIO(attributes_stay)};
     program = argv[0];
     return run_scenarios(argc, argv, scenarios, LENGTH(scenarios));
 }

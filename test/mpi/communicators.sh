@@ -3,7 +3,7 @@
 # shellcheck source=test/mpi/lib.bash
 . "${0%/*}/lib.bash"
 
-kinds="self create_group split_type neighbours inter attributes_stay"
+kinds="self create_group split_type neighbours inter attributes_stay unequal_inheritance"
 teardown="left_unfreed first_call_in_finalize"
 
 ends_cleanly() {

@@ -2,6 +2,8 @@
 #include "harness/scenario.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static int handled_class;
@@ -45,6 +47,21 @@ static void truncation(void)
     MPI_Errhandler_free(&handler);
 }
 
+/* The standard forbids them, but programs that work with stock Open MPI have them. On two ranks. */
+static void long_receive_counts(void)
+{
+    enum { SENT = 1000, ROOM = 100000 };
+    char *blocks = allocate(2, ROOM), mine[SENT];
+    for (char round = 1; round <= 2; round++) {
+        memset(mine, round, SENT);
+        MPI_Gatherv(mine, SENT, MPI_CHAR, blocks, (int[]){SENT, ROOM}, (int[]){0, ROOM}, MPI_CHAR,
+                    0, WORLD);
+        REQUIRE(rank_in(WORLD) != 0 || memcmp(blocks + ROOM, mine, SENT) == 0, "round %d is wrong",
+                round);
+    }
+    free(blocks);
+}
+
 /* Returns on the last rank, while the others wait for it in a collective. */
 static void get_busy(void)
 {
@@ -78,7 +95,8 @@ static void interrupted(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(truncation), SCENARIO(aborted),
-                                                SCENARIO(killed), SCENARIO(interrupted)};
+    static const struct scenario scenarios[] = {SCENARIO(truncation), SCENARIO(long_receive_counts),
+                                                SCENARIO(aborted), SCENARIO(killed),
+                                                SCENARIO(interrupted)};
     return run_scenarios(argc, argv, scenarios, LENGTH(scenarios));
 }

@@ -33,6 +33,8 @@ done
 
 check quick "progress and set-up on one node" passes ordering "$waiting $set_up" 3
 check usual "progress and set-up on 2,1,2" passes ordering "$waiting $set_up" 2,1,2
+check quick "progress on a crowded node" with OMPI_MCA_mpi_yield_when_idle=1 \
+    passes ordering progress_while_asleep 2,1
 check usual "early return with cma" ruled "* intra_node * * cma" passes ordering slow_rank 3
 check usual "set-up under a delegating rule" ruled "$to_tuned" \
     passes ordering "many_idups first_call_beside_idup first_call_holds_up_no_idup" 2,2
@@ -54,6 +56,7 @@ check usual "falling back below coll/monitoring" with OMPI_MCA_pml=ob1,monitorin
 
 check quick "truncation reaches the error handler" ruled "* intra_node * * p2p" \
     passes endings truncation 2
+check usual "receive counts that are too long" passes endings long_receive_counts 2x1 overlay=mesh
 check usual "truncation between nodes" passes endings truncation 1,1
 
 # Open MPI's own shared memory would be left behind too, so it is off.

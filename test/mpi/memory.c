@@ -108,6 +108,29 @@ static void run_ahead_a_million(void)
     run_ahead(1000000);
 }
 
+/* While the root waits for a late rank, the others must not send it all that they have. */
+static void gather_behind_late_rank(void)
+{
+    const struct spec specs[] = {{SPARSE_GATHER, .count = 100000},
+                                 {SPARSE_GATHERV, .count = 10000000}};
+    check_variants((struct spec){.count = 30000}, SPARSE_ROOTED, WORLD);
+    for (int i = 0; i < LENGTH(specs); i++) {
+        struct call *call = call_new(&specs[i], WORLD);
+        call_fill(call);
+        MPI_Barrier(WORLD);
+        usage_reset_peak();
+        long before = usage_now().resident;
+        if (call->rank == call->ranks - 1)
+            pause_for(300);
+        for (int calls = specs[1].count / specs[i].count; calls > 0; calls--)
+            call_invoke(call);
+        require_growth("the resident set", before, usage_now().peak_resident,
+                       MAX_SCRATCH + MAX_SHM);
+        call_finish(call);
+        call_free(call);
+    }
+}
+
 /* The resident set also counts the pages that this rank reads of its neighbour's shared memory,
  * but one communicator takes only a part of max_shm. */
 static void check_extra_memory(int mebibytes)
@@ -152,7 +175,8 @@ static void extra_at_320_mib(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(create_use_free),     SCENARIO(live_duplicates), SCENARIO(run_ahead_briefly),
-        SCENARIO(run_ahead_a_million), SCENARIO(extra_at_32_mib), SCENARIO(extra_at_320_mib)};
+        SCENARIO(create_use_free),        SCENARIO(live_duplicates), SCENARIO(run_ahead_briefly),
+        SCENARIO(run_ahead_a_million),    SCENARIO(extra_at_32_mib), SCENARIO(extra_at_320_mib),
+        SCENARIO(gather_behind_late_rank)};
     return run_scenarios(argc, argv, scenarios, LENGTH(scenarios));
 }

@@ -2,6 +2,7 @@
 #include "harness/scenario.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { SLOW_MILLISECONDS = 2, IDUPS = 10, IN_FLIGHT = 400 };
@@ -72,6 +73,33 @@ static void progress_while_waiting(void)
         call_free(call);
     }
     free(message);
+}
+
+static long times_asleep(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* Rank 1 has gone to sleep by the time that its leader needs its progress. */
+static void progress_while_asleep(void)
+{
+    int rank = rank_in(WORLD), message = 0;
+    warm_up(WORLD);
+    long before = times_asleep();
+    for (int round = 0; round < 10; round++) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (rank == 1)
+            MPI_Irecv(&message, 1, MPI_INT, 0, 0, WORLD, &request);
+        if (rank == 0) {
+            pause_for(round * round);
+            MPI_Ssend(&round, 1, MPI_INT, 1, 0, WORLD);
+        }
+        call_check(&(struct spec){SPARSE_ALLREDUCE, .count = 3}, WORLD, 1);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    REQUIRE(rank != 1 || times_asleep() > before, "rank 1 never slept");
 }
 
 static void use_and_free(MPI_Comm *comm)
@@ -238,6 +266,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {SCENARIO(slow_rank),
                                                 SCENARIO(barrier_waits),
                                                 SCENARIO(progress_while_waiting),
+                                                SCENARIO(progress_while_asleep),
                                                 SCENARIO(progress_without_waiting),
                                                 SCENARIO(first_call_holds_up_no_idup),
                                                 SCENARIO(many_idups),

@@ -157,6 +157,8 @@ check usual "overlay" overlays
 check usual "max_scratch" more_messages network 2x2 alltoall max_scratch=64m max_scratch=64k
 check usual "segment" more_messages network 2x1 bcast "bcast_inter_node=tree segment=256k" \
     "bcast_inter_node=tree segment=16k"
+check usual "message" more_messages network 2x1 bcast "bcast_inter_node=tree segment=256k" \
+    "bcast_inter_node=tree segment=256k message=16k"
 check usual "pipeline" more_messages network 2x2 bcast "bcast_global=hierarchical pipeline=off" \
     "bcast_inter_node=tree segment=64k"
 check quick "max_shm" max_shm

@@ -54,12 +54,14 @@ while read -r algorithm level overlay implemented; do
     [[ $level != global ]] || continue
     segment=100
     [[ $algorithm != cma ]] || segment=20k # smaller messages are copied
+    [[ $algorithm != halving && $algorithm != shortest ]] || segment="1000 message=256"
     check usual "$algorithm, tiny segments" "${force[@]}" "$algorithm segment=$segment" \
         "$([[ $algorithm == cma ]] && echo random || echo tiny)" 3,1,2 round_robin \
         overlay="$overlay" max_scratch=64k
 done < <("$programs/tables" algorithms)
 
 while read -r pattern implemented; do
+    [[ $pattern != exchange ]] || implemented=$(sed -E 's/,?(ex)?scan//g' <<<"$implemented")
     force=(forced "$implemented" intra_node)
     second_node=
     [[ $pattern != leader ]] || second_node=,2
@@ -68,3 +70,5 @@ while read -r pattern implemented; do
         "p2p pattern=$pattern segment=100" tiny 3$second_node
     check full "pattern=$pattern on 4,3" "${force[@]}" "shm pattern=$pattern" random 4,3
 done < <("$programs/tables" patterns)
+check usual "scans by exchange" with iterations=400 \
+    forced scan,exscan intra_node "p2p pattern=exchange segment=100" tiny 4,1,3
