@@ -159,8 +159,8 @@ check usual "segment" more_messages network 2x1 bcast "bcast_inter_node=tree seg
     "bcast_inter_node=tree segment=16k"
 check usual "message" more_messages network 2x1 bcast "bcast_inter_node=tree segment=256k" \
     "bcast_inter_node=tree segment=256k message=16k"
-check usual "pipeline" more_messages network 2x2 bcast "bcast_global=hierarchical pipeline=off" \
-    "bcast_inter_node=tree segment=64k"
+check usual "pipeline" ruled "bcast inter_node * * tree segment=64k" \
+    more_messages network 2x2 bcast "bcast_global=hierarchical pipeline="{off,on}
 check quick "max_shm" max_shm
 check usual "shared memory is earned" earning_shared_memory
 check usual "max_dynamic_errors" max_dynamic_errors
