@@ -5,12 +5,12 @@
 #include <sched.h>
 
 /* Tuning constants. Waking a rank costs more than a few turns do. */
-enum { TURNS_WITHOUT_PROGRESS = 4, TURNS_BEFORE_A_NAP = 12, NAP_MICROSECONDS = 2000 };
+enum { TURNS_WITHOUT_PROGRESS = 4, TURNS_BEFORE_A_NAP = 12, NAP_MICROSECONDS = 8000 };
 /* A nap that runs out may have held up someone who needs Open MPI's progress from this rank. It is
  * the last in its wait, and is paid off over so many more. In the background, only calls that take
  * long anyway may nap. */
 enum {
-    WAITS_PER_FAILED_NAP = 32,
+    WAITS_PER_FAILED_NAP = 128,
     MOST_DEBT = 4 * WAITS_PER_FAILED_NAP,
     BACKGROUND_BYTES = 256 << 10
 };
