@@ -58,11 +58,12 @@ static bool can_afford_a_nap(struct sparse_patience *patience)
 
 static int nap(struct sparse_run *run)
 {
-    bool reads = run->step->kind == SPARSE_READ || run->step->kind == SPARSE_READ_COMBINE;
+    const struct sparse_step *step = run->step;
+    bool reads = step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
     sparse_bell_arm(run->channel, (reads ? SPARSE_AWAITS_MESSAGE : 0) |
                                       (!reads || run->unsent ? SPARSE_AWAITS_ROOM : 0));
     int status = sparse_crowd_advance(run);
-    if (status != SPARSE_BLOCKED || run->patience.idle_turns == 0) {
+    if (status != SPARSE_BLOCKED || run->step != step || run->patience.idle_turns == 0) {
         sparse_bell_arm(run->channel, 0);
         return status;
     }

@@ -1,5 +1,6 @@
 #include "engine/region.h"
 
+#include "engine/neighbours.h"
 #include "engine/settings.h"
 #include "mca/compat.h"
 #include "plan/step.h"
@@ -33,14 +34,6 @@ struct sparse_lease {
     } marks[];
 };
 
-struct neighbour {
-    struct neighbour *next;
-    uint64_t nonce;
-    char *memory;
-    size_t bytes;
-    bool lends;
-};
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     char *memory;
@@ -49,7 +42,6 @@ static struct {
     uint32_t idle_count, idle[MOST_REGIONS]; /* regions that served as commons */
     struct sparse_card card;
     struct sparse_lease *released;
-    struct neighbour *neighbours;
 } pool;
 
 static uint32_t ring_depth(int members)
@@ -225,59 +217,19 @@ struct sparse_channel *sparse_channel_offer(int members, bool modest, struct spa
     return channel;
 }
 
-/* The card's pid may mean another process here, so nothing is opened before it is recognised. */
-static char *map_file(const struct sparse_card *card)
-{
-    char path[64];
-    struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", card->pid, card->descriptor);
-    if (stat(path, &status) != 0 || status.st_dev != card->device || status.st_ino != card->inode ||
-        (uint64_t)status.st_size != card->file_bytes)
-        return NULL;
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
-    char *memory = mmap(NULL, card->file_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    if (memory != MAP_FAILED && header_of(memory)->nonce == card->nonce)
-        return memory;
-    if (memory != MAP_FAILED)
-        munmap(memory, card->file_bytes);
-    return NULL;
-}
-
-static const struct neighbour *find_neighbour(const struct sparse_card *card)
-{
-    struct neighbour *neighbour = pool.neighbours;
-    while (neighbour && neighbour->nonce != card->nonce)
-        neighbour = neighbour->next;
-    if (neighbour || !(neighbour = malloc(sizeof *neighbour)))
-        return neighbour;
-    uint64_t nonce = 0;
-    *neighbour =
-        (struct neighbour){pool.neighbours, card->nonce, map_file(card), card->file_bytes, false};
-    if (!neighbour->memory) {
-        free(neighbour);
-        return NULL;
-    }
-    neighbour->lends =
-        sparse_fetch(card->pid, &nonce, card->nonce_address, sizeof nonce) && nonce == card->nonce;
-    return pool.neighbours = neighbour;
-}
-
 bool sparse_channel_connect(struct sparse_channel *channel, const struct sparse_card *cards, int me)
 {
     struct sparse_lease *lease = channel->lease;
     size_t stride = link_bytes(lease->members);
-    struct neighbour self = {.memory = pool.memory, .lends = true};
+    struct sparse_neighbour self = {.memory = pool.memory, .lends = true};
     int member = 0;
     channel->may_lend = true;
     pthread_mutex_lock(&lock);
     for (; member < lease->members; member++) {
         const struct sparse_card *card = &cards[member];
-        const struct neighbour *peer = member == me  ? &self
-                                       : card->nonce ? find_neighbour(card)
-                                                     : NULL;
+        const struct sparse_neighbour *peer = member == me  ? &self
+                                              : card->nonce ? sparse_neighbour_of(card)
+                                                            : NULL;
         if (!peer)
             break;
         char *mine = pool.memory + cards[me].offset + member * stride;
@@ -343,10 +295,7 @@ void sparse_regions_close(void)
 {
     for (struct sparse_lease *lease; (lease = pool.released); free(lease))
         pool.released = lease->next;
-    for (struct neighbour *peer; (peer = pool.neighbours); free(peer)) {
-        pool.neighbours = peer->next;
-        munmap(peer->memory, peer->bytes);
-    }
+    sparse_neighbours_close();
     if (pool.memory) {
         munmap(pool.memory, pool.card.file_bytes);
         close(pool.card.descriptor);

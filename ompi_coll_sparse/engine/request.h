@@ -1,4 +1,4 @@
-/* Non-blocking and persistent calls: their requests, and the progress that runs their lanes. */
+/* Non-blocking and persistent calls: the making and freeing of their requests. */
 #ifndef SPARSE_REQUEST_H
 #define SPARSE_REQUEST_H
 

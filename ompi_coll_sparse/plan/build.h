@@ -52,6 +52,13 @@ void sparse_settle(struct sparse_plan *plan);
 void sparse_delegate(struct sparse_plan *plan, const struct sparse_team *team,
                      struct sparse_delegation delegation);
 
+static inline struct sparse_ref sparse_wrapped(const struct sparse_plan *plan,
+                                               struct sparse_ref ref)
+{
+    bool past = ref.space <= SPARSE_OUTPUT && plan->wrap && (size_t)ref.offset >= plan->wrap;
+    return past ? sparse_minus(ref, plan->wrap) : ref;
+}
+
 static inline bool sparse_is_leader(const struct sparse_plan *plan)
 {
     return plan->node.me == 0;

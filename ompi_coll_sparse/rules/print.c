@@ -55,15 +55,8 @@ static void end_column(int used, int width, FILE *out)
     fprintf(out, "%*s ", used < width ? width - used : 0, "");
 }
 
-void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rule *rule, FILE *out)
+void sparse_options_print(const struct sparse_choice *choice, FILE *out)
 {
-    end_column(sparse_collectives_print(rule->collectives, out), COLLECTIVES_COLUMNS, out);
-    end_column(fprintf(out, "%s", sparse_level_names[rule->level]), LEVEL_COLUMNS, out);
-    end_column(sparse_range_print(rule->size, false, out), SIZE_COLUMNS, out);
-    end_column(sparse_range_print(rule->bytes, true, out), BYTES_COLUMNS, out);
-
-    const struct sparse_choice *choice = &rule->choice;
-    fputs(sparse_choice_name(rules, choice), out);
     if (choice->pattern)
         fprintf(out, " pattern=%s", sparse_patterns[choice->pattern].name);
     if (choice->fanin)
@@ -80,4 +73,16 @@ void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rul
         fputs(" pipeline=off", out);
     if (choice->fixed_order)
         fputs(" order=fixed", out);
+}
+
+void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rule *rule, FILE *out)
+{
+    end_column(sparse_collectives_print(rule->collectives, out), COLLECTIVES_COLUMNS, out);
+    end_column(fprintf(out, "%s", sparse_level_names[rule->level]), LEVEL_COLUMNS, out);
+    end_column(sparse_range_print(rule->size, false, out), SIZE_COLUMNS, out);
+    end_column(sparse_range_print(rule->bytes, true, out), BYTES_COLUMNS, out);
+
+    const struct sparse_choice *choice = &rule->choice;
+    fputs(sparse_choice_name(rules, choice), out);
+    sparse_options_print(choice, out);
 }

@@ -101,6 +101,8 @@ const char *sparse_choice_name(const struct sparse_rules *rules,
 void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rule *rule, FILE *out);
 /* Prints "*", "8", "8-" or "8-64", in bytes with k, m and g if `units`. Returns the width. */
 int sparse_range_print(struct sparse_range range, bool units, FILE *out);
+/* Each after a space. */
+void sparse_options_print(const struct sparse_choice *choice, FILE *out);
 /* Prints "*" or "bcast,reduce". Returns the width. */
 int sparse_collectives_print(uint32_t collectives, FILE *out);
 /* The algorithms that implement a collective at a level: "shm, cma, p2p". */

@@ -7,6 +7,7 @@
 /* Tuning constants: the options that are tried. */
 static const int segments_in_kib[SPARSE_LEVELS][4] = {
     [SPARSE_INTRA_NODE] = {16, 256}, [SPARSE_INTER_NODE] = {32, 128, 2048}};
+static const int messages_in_kib[] = {0, 7, 63}; /* none, and under the usual eager limits */
 static const int fanins[] = {2, 4, 16};
 
 struct listing {
@@ -68,7 +69,8 @@ static bool resolve(const struct listing *listing, const struct sparse_setup *se
 static bool is_same(const struct sparse_choice *a, const struct sparse_choice *b)
 {
     return a->algorithm == b->algorithm && a->algorithm != SPARSE_DELEGATE &&
-           a->pattern == b->pattern && a->segment == b->segment && a->fanin == b->fanin;
+           a->pattern == b->pattern && a->segment == b->segment && a->message == b->message &&
+           a->fanin == b->fanin;
 }
 
 static void offer(const struct listing *listing, const char *name, struct sparse_choice options)
@@ -80,14 +82,7 @@ static void offer(const struct listing *listing, const char *name, struct sparse
     FILE *out =
         sparse_tool_allocated(fmemopen(setup.choice[listing->level], SPARSE_CHOICE_TEXT, "w"));
     fputs(name, out);
-    if (options.pattern)
-        fprintf(out, " pattern=%s", sparse_patterns[options.pattern].name);
-    if (options.fanin)
-        fprintf(out, " fanin=%d", options.fanin);
-    if (options.segment) {
-        fputs(" segment=", out);
-        sparse_print_size(options.segment, out);
-    }
+    sparse_options_print(&options, out);
     fclose(out);
     struct sparse_choice choice;
     if (resolve(listing, &setup, &choice) && !is_same(&choice, &listing->present))
@@ -104,7 +99,8 @@ static void offer_choices(const struct listing *listing)
             (i == SPARSE_FLAT && (!tuning->tries_flat || tuning->layout.largest_node == 1)))
             continue;
         for (int pattern = 0; pattern < patterns; pattern++)
-            offer(listing, sparse_algorithms[i].name, (struct sparse_choice){.pattern = pattern});
+            offer(listing, sparse_algorithms[i].name,
+                  (struct sparse_choice){.pattern = pattern, .message = listing->present.message});
     }
     /* A component at the only level that has any work would get the whole call once more. */
     bool two_levels = tuning->layout.nodes > 1 && tuning->layout.largest_node > 1;
@@ -124,6 +120,14 @@ static void offer_options(const struct listing *listing, enum sparse_variation v
         for (const int *kib = segments_in_kib[listing->level]; *kib; kib++) {
             choice.segment = (size_t)*kib << 10;
             if (choice.segment < buffer)
+                offer(listing, name, choice);
+        }
+        return;
+    }
+    if (variation == SPARSE_VARY_MESSAGE) {
+        for (size_t i = 0; i < sizeof messages_in_kib / sizeof *messages_in_kib; i++) {
+            choice.message = (size_t)messages_in_kib[i] << 10;
+            if ((choice.message ? choice.message : listing->present.message) < buffer)
                 offer(listing, name, choice);
         }
         return;

@@ -9,7 +9,12 @@ enum {
     SPARSE_SETUP_TEXT = 256, /* what an info value holds */
 };
 
-enum sparse_variation { SPARSE_VARY_CHOICE, SPARSE_VARY_SEGMENT, SPARSE_VARY_FANIN };
+enum sparse_variation {
+    SPARSE_VARY_CHOICE,
+    SPARSE_VARY_SEGMENT,
+    SPARSE_VARY_MESSAGE,
+    SPARSE_VARY_FANIN
+};
 
 struct sparse_candidates {
     struct sparse_setup setups[SPARSE_MAX_CANDIDATES];

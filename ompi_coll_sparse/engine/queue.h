@@ -1,0 +1,35 @@
+/* One thread at a time runs all non-blocking lanes: the one that holds the baton. Nobody waits for
+ * it, since the PML can call progress, and progress can start calls. A call that cannot take the
+ * baton leaves its request in the inbox. */
+#ifndef SPARSE_QUEUE_H
+#define SPARSE_QUEUE_H
+
+#include "engine/arguments.h"
+#include "engine/lane.h"
+
+typedef struct sparse_request {
+    ompi_coll_base_nbc_request_t super;
+    struct sparse_request *next;
+    struct sparse_lane *lane;
+    struct sparse_arguments arguments;
+    struct sparse_key key;
+    struct sparse_entry *entry;
+    enum { SPARSE_WAITING, SPARSE_RUNNING, SPARSE_ENDED } state;
+    int status;
+    uint64_t started;              /* 0 unless it is counted */
+    struct sparse_verdict verdict; /* for want of an entry */
+} sparse_request_t;
+
+bool sparse_take_baton(void);
+void sparse_drop_baton(void);
+/* Under the baton: moves the requests of the inbox to their lanes. */
+void sparse_empty_inbox(void);
+
+/* Puts the request at the end of its lane, and drops the baton if it is held. `entry` may be NULL.
+ */
+void sparse_launch(sparse_request_t *request, struct sparse_entry *entry, bool has_baton);
+
+/* For Open MPI's progress. Returns the number of events, which keeps it from yielding. */
+int sparse_progress(void);
+
+#endif
