@@ -80,10 +80,11 @@ void sparse_multicast(struct sparse_plan *plan, const struct sparse_team *team,
                       const struct sparse_tree *children, struct sparse_ref source, size_t bytes)
 {
     int count = children ? children->child_count : team->size - 1;
+    bool together = count > 1 && shares_memory(plan, team);
     struct sparse_step *step = NULL;
     for (int i = 0; i < count; i++) {
         int member = children ? children->children[i].member : i + (i >= team->me);
-        if (count == 1 || !shares_memory(plan, team)) {
+        if (!together) {
             sparse_send(plan, team, children ? member : sparse_around(team->me, i + 1, team->size),
                         source, bytes);
             continue;

@@ -35,12 +35,11 @@ static bool hub_round(struct sparse_plan *plan)
     struct sparse_transport inside = {
         &plan->node, &plan->row_tree, &ranks, 0, all, sparse_minus(sparse_operand(plan, 0), mine),
         NULL};
-    struct sparse_ref operands, prefixes;
-    if (sparse_is_leader(plan)) {
-        operands = sparse_minus(sparse_scratch(plan, sparse_length(held)), held.from);
-        prefixes = sparse_minus(sparse_scratch(plan, sparse_length(held)), held.from);
+    size_t room = sparse_is_leader(plan) ? sparse_length(held) : 0;
+    struct sparse_ref operands = sparse_minus(sparse_scratch(plan, room), held.from);
+    struct sparse_ref prefixes = sparse_minus(sparse_scratch(plan, room), held.from);
+    if (sparse_is_leader(plan))
         inside.place = &operands;
-    }
     sparse_collect(plan, inside);
     inside.own = sparse_minus(sparse_ref(SPARSE_OUTPUT, 0), mine);
     if (sparse_is_leader(plan)) {

@@ -12,6 +12,10 @@ int main(int argc, char **argv)
         MPI_Session session;
         MPI_Group group;
         MPI_Comm comm;
+        /* With any component, a session of Open MPI 5.0.7 that starts right after another sometimes
+         * finds its transport's shared memory gone. */
+        if (round > 1)
+            pause_for(500);
         MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
         MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
         MPI_Comm_create_from_group(group, "sparse", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
