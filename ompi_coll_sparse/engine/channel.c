@@ -2,6 +2,21 @@
 
 #include <sys/uio.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+size_t sparse_string_bytes(void)
+{
+#if defined(__x86_64__)
+    enum { FAST_STRINGS = 1 << 9, WORTH_A_STRING = 2 << 10 }; /* the second is a tuning constant */
+    unsigned features, unused;
+    if (__get_cpuid_count(7, 0, &unused, &features, &unused, &unused) && (features & FAST_STRINGS))
+        return WORTH_A_STRING;
+#endif
+    return SIZE_MAX;
+}
+
 /* Frees the oldest claim if its reader is done. */
 static bool settle_claim(struct sparse_channel *channel)
 {

@@ -16,6 +16,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
 
 enum { SPARSE_LINE = 64, SPARSE_CELL_BYTES = 56 };
@@ -69,6 +70,7 @@ struct sparse_channel {
     uint32_t depth;            /* cells in a ring; a power of two */
     char *slots;
     size_t slots_bytes, slot_bytes; /* all of them, a power of two; and the most for one cell */
+    size_t string_bytes;            /* from this size, slots are filled by a string instruction */
     uint64_t head, tail;            /* of the used slot space, never wrapped */
     struct sparse_claim *claims;
     uint32_t claim_mask, first_claim, next_claim;
@@ -142,6 +144,28 @@ static inline void sparse_link_consume(struct sparse_link *link)
 {
     atomic_store_explicit(link->my_count, ++link->read, memory_order_release);
 }
+
+/* A string copy overwrites whole lines without fetching them from their last reader, which is up to
+ * three times faster. Newer C libraries avoid it on AMD, where it crawls if the target is just
+ * ahead of the source within a page. */
+static inline char *sparse_fill_slot(const struct sparse_channel *channel, char *slot,
+                                     const char *source, size_t bytes)
+{
+#if defined(__x86_64__)
+    char *target = slot;
+    uintptr_t ahead = ((uintptr_t)slot - (uintptr_t)source) % 4096;
+    if (bytes >= channel->string_bytes && (ahead == 0 || ahead >= SPARSE_LINE)) {
+        __asm__ volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(bytes) : : "memory");
+        return slot;
+    }
+#else
+    (void)channel;
+#endif
+    return memcpy(slot, source, bytes);
+}
+
+/* The `string_bytes` that suit this processor. */
+size_t sparse_string_bytes(void);
 
 /* Room for `bytes` (at most slot_bytes; may be 0) that `readers` cells will point to, or NULL. */
 char *sparse_channel_reserve(struct sparse_channel *channel, size_t bytes, int readers);

@@ -15,9 +15,10 @@ static inline bool sparse_publish_quickly(struct sparse_run *run, const struct s
     if (step->bytes > SPARSE_CELL_BYTES) {
         char *slot = sparse_channel_reserve(channel, step->bytes, 1);
         if (slot)
-            sparse_channel_announce(channel, &step->peer, 1, SPARSE_STAMP_SLOT | SPARSE_STAMP_LAST,
-                                    memcpy(slot, sparse_direct(run, step->source), step->bytes),
-                                    step->bytes);
+            sparse_channel_announce(
+                channel, &step->peer, 1, SPARSE_STAMP_SLOT | SPARSE_STAMP_LAST,
+                sparse_fill_slot(channel, slot, sparse_direct(run, step->source), step->bytes),
+                step->bytes);
         return slot;
     }
     struct sparse_cell *cell = sparse_link_next(channel, link);

@@ -37,7 +37,7 @@ struct sparse_lease {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     char *memory;
-    size_t header_bytes, region_bytes, slots_bytes, slot_bytes;
+    size_t header_bytes, region_bytes, slots_bytes, slot_bytes, string_bytes;
     uint32_t regions, backed, leased;
     uint32_t idle_count, idle[MOST_REGIONS]; /* regions that served as commons */
     struct sparse_card card;
@@ -68,6 +68,7 @@ static void measure(void)
     /* The survey of a node with more than two ranks has loaded it; a smaller one is not worth it.
      */
     pool.slot_bytes = sparse_slot_bytes(opal_hwloc_topology);
+    pool.string_bytes = sparse_string_bytes();
 
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit); /* passing it would raise a signal */
@@ -214,6 +215,7 @@ struct sparse_channel *sparse_channel_offer(int members, bool modest, struct spa
     channel->slots = pool.memory + card->offset + card->cells_bytes;
     channel->slots_bytes = pool.slots_bytes;
     channel->slot_bytes = pool.slot_bytes;
+    channel->string_bytes = pool.string_bytes;
     return channel;
 }
 

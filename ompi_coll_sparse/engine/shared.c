@@ -28,6 +28,14 @@ static int publish_in_cells(struct sparse_run *run, const struct sparse_step *st
     return status;
 }
 
+static int fill(struct sparse_run *run, char *slot, struct sparse_data source, size_t bytes)
+{
+    if (!source.pointer)
+        return sparse_move_slowly(run, sparse_plain(slot), source, bytes);
+    sparse_fill_slot(run->channel, slot, source.pointer, bytes);
+    return OMPI_SUCCESS;
+}
+
 /* Publishes the next piece, and adds it to `run->sent`. */
 static int publish_piece(struct sparse_run *run, const struct sparse_step *step, const int *members)
 {
@@ -46,8 +54,7 @@ static int publish_piece(struct sparse_run *run, const struct sparse_step *step,
     if (!slot)
         return SPARSE_BLOCKED;
     int status = lent ? OMPI_SUCCESS
-                      : sparse_move(run, sparse_plain(slot),
-                                    sparse_resolve(run, step->source, run->sent, bytes), bytes);
+                      : fill(run, slot, sparse_resolve(run, step->source, run->sent, bytes), bytes);
     if (status != OMPI_SUCCESS)
         return status;
     uint32_t flags = (lent ? SPARSE_STAMP_REFERENCE : SPARSE_STAMP_SLOT) |
