@@ -27,7 +27,8 @@ static inline bool sparse_publish_quickly(struct sparse_run *run, const struct s
     return true;
 }
 
-/* Tuning constant: fetching more than this early holds up the writer. */
+/* Tuning constant: fetching more than this early holds up the writer. So does fetching more than
+ * half of it at every look. */
 enum { SPARSE_FORESEEN_BYTES = 1024 };
 
 /* Fetches the slot that the message will likely be in along with its cell, and not after it. */
@@ -38,7 +39,8 @@ static inline const struct sparse_cell *sparse_peek_at_slot(const struct sparse_
     const char *slot =
         link->their_slots + ((link->slot_end + link->slot_gap) & (run->channel->slots_bytes - 1));
     for (int spins = run->spins;; spins--) {
-        for (size_t at = 0; at < bytes; at += SPARSE_LINE)
+        bool fetches = bytes <= SPARSE_FORESEEN_BYTES / 2 || spins % 2 == 0;
+        for (size_t at = 0; fetches && at < bytes; at += SPARSE_LINE)
             __builtin_prefetch(slot + at);
         const struct sparse_cell *cell = sparse_link_peek(run->channel, link, 0, flags);
         if (cell || !spins)
