@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* Tuning constants: how far a writer can run ahead, and the most cells in all rings together. */
-enum { SLOTS = 16, FEWEST_SLOTS = 2, DEEPEST_RING = 64, SHALLOWEST_RING = 4, MOST_CELLS = 1024 };
+enum { SLOTS = 16, FEWEST_SLOTS = 2, DEEPEST_RING = 128, SHALLOWEST_RING = 4, MOST_CELLS = 1024 };
 enum { MOST_REGIONS = 511, FEWEST_CLAIMS = 256 };
 
 struct header {
