@@ -55,9 +55,8 @@ static void add_tally(struct sparse_counters *sum, struct sparse_tally more)
             if (tally->collective == more.collective && tally->fallback == more.fallback &&
                 strcmp(tally->choice, more.choice) == 0)
                 break;
-        bool crowded =
-            sum->tally_count >= SPARSE_MOST_TALLIES - SPARSE_COLLECTIVES * SPARSE_FALLBACKS;
-        if (tally < end || !crowded || strcmp(more.choice, "other") == 0)
+        bool full = sum->tally_count >= SPARSE_MOST_TALLIES - SPARSE_COLLECTIVES * SPARSE_FALLBACKS;
+        if (tally < end || !full || strcmp(more.choice, "other") == 0)
             break;
         strcpy(more.choice, "other");
     }

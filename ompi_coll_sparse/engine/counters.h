@@ -2,7 +2,7 @@
 #ifndef SPARSE_COUNTERS_H
 #define SPARSE_COUNTERS_H
 
-#include "mca/compat.h"
+#include "compat/compat.h"
 #include "rules/tables.h"
 
 #include <stdatomic.h>

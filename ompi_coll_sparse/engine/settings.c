@@ -1,6 +1,6 @@
 #include "engine/settings.h"
 
-#include "mca/compat.h"
+#include "compat/compat.h"
 #include "rules/decide.h"
 
 #include "opal/class/opal_hash_table.h"

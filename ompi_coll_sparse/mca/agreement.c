@@ -1,6 +1,6 @@
 #include "mca/agreement.h"
 
-#include "engine/errand.h"
+#include "engine/bootstrap/service.h"
 #include "engine/settings.h"
 
 enum { RULES, OWN_RULES, FORCED, OVERLAY, REPRODUCIBLE, MAX_SCRATCH, REPORT, TOPICS };
@@ -69,7 +69,7 @@ int sparse_agree(ompi_communicator_t *comm, const struct sparse_layout *layout,
     int rank = ompi_comm_rank(comm), topic = 0;
     error = sparse_settings.error ? sparse_settings.error : error;
     struct opinion all = own_opinion(rank, rules, error);
-    int status = sparse_errand(layout, comm, &all, sizeof all, merge);
+    int status = sparse_service(layout, comm, &all, sizeof all, merge);
     if (status != OMPI_SUCCESS)
         return status;
     while (topic < TOPICS && all.differing[topic] == INT_MAX)
@@ -87,6 +87,6 @@ int sparse_agree(ompi_communicator_t *comm, const struct sparse_layout *layout,
     else if (all.failed == INT_MAX && rank == 0)
         sparse_say("error: %s between rank 0 and rank %d", complaints[topic], all.differing[topic]);
     /* Nobody ends the job before the message is out. */
-    sparse_errand(layout, comm, &all, sizeof all, merge);
+    sparse_service(layout, comm, &all, sizeof all, merge);
     return ompi_mpi_abort(comm, EXIT_FAILURE);
 }

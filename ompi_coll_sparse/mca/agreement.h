@@ -2,7 +2,7 @@
 #ifndef SPARSE_AGREEMENT_H
 #define SPARSE_AGREEMENT_H
 
-#include "engine/map.h"
+#include "engine/bootstrap/map.h"
 #include "rules/rules.h"
 
 /* Compares the settings and `rules`, and stops the job with one message if they differ or if any

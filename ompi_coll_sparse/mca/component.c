@@ -1,6 +1,6 @@
 /* The component: loading, the start of the job, and the choice of communicators. */
-#include "engine/region.h"
-#include "engine/request.h"
+#include "engine/shm/region.h"
+#include "engine/request/request.h"
 #include "engine/settings.h"
 #include "mca/agreement.h"
 #include "mca/module.h"

@@ -1,7 +1,7 @@
 /* The three forms of every collective, as Open MPI calls them. */
-#include "engine/crowd.h"
-#include "engine/errand.h"
-#include "engine/request.h"
+#include "engine/run/backoff.h"
+#include "engine/bootstrap/service.h"
+#include "engine/request/request.h"
 #include "mca/module.h"
 
 #include <dlfcn.h>

@@ -2,8 +2,8 @@
 #ifndef SPARSE_MODULE_H
 #define SPARSE_MODULE_H
 
-#include "engine/handover.h"
-#include "engine/lane.h"
+#include "compat/sanitizer.h"
+#include "engine/dispatch/lane.h"
 
 typedef struct sparse_module {
     mca_coll_base_module_t super;

@@ -2,7 +2,7 @@
 #ifndef SPARSE_PARAMETERS_H
 #define SPARSE_PARAMETERS_H
 
-#include "mca/compat.h"
+#include "compat/compat.h"
 
 void sparse_parameters_register(const mca_base_component_t *component);
 

@@ -1,8 +1,8 @@
 #include "mca/report.h"
 
 #include "engine/counters.h"
-#include "engine/errand.h"
-#include "engine/map.h"
+#include "engine/bootstrap/service.h"
+#include "engine/bootstrap/map.h"
 #include "engine/settings.h"
 
 #include <errno.h>
@@ -70,7 +70,7 @@ static int finish(MPI_Comm self, int key, void *value, void *state)
     struct sparse_map *map = sparse_map_acquire(MPI_COMM_WORLD->c_local_group);
     if (!map)
         return MPI_ERR_NO_MEM;
-    int status = sparse_errand(&map->layout, MPI_COMM_WORLD, &sum, sizeof sum, add);
+    int status = sparse_service(&map->layout, MPI_COMM_WORLD, &sum, sizeof sum, add);
     sparse_map_release(map);
     if (status == OMPI_SUCCESS && ompi_comm_rank(MPI_COMM_WORLD) == 0)
         write_report(&sum, ompi_comm_size(MPI_COMM_WORLD));

@@ -2,7 +2,7 @@
 #ifndef SPARSE_REPORT_H
 #define SPARSE_REPORT_H
 
-#include "mca/compat.h"
+#include "compat/compat.h"
 
 /* Starts counting, and has MPI_Finalize write the report. */
 int sparse_report_schedule(void);

@@ -1,6 +1,6 @@
 #include "device_memory.h"
 
-#include "mca/compat.h"
+#include "compat/compat.h"
 
 #include <sys/mman.h>
 

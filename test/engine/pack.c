@@ -1,5 +1,5 @@
 /* Random ranges of random nested datatypes, against packing and unpacking them whole. */
-#include "engine/pack.h"
+#include "engine/datatype/pack.h"
 
 #include <stdlib.h>
 

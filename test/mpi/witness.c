@@ -1,6 +1,6 @@
 /* coll/witness: a component that sparse has never heard of. It says what it is called for, and
  * passes the call on to coll/basic. Its priority is too low for Open MPI ever to choose it. */
-#include "mca/compat.h"
+#include "compat/compat.h"
 
 #include <stdio.h>
 #include <stdlib.h>

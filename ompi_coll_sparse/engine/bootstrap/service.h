@@ -1,0 +1,30 @@
+/* Small collectives that the component runs for itself, on plain memory and over point-to-point. */
+#ifndef SPARSE_SERVICE_H
+#define SPARSE_SERVICE_H
+
+#include "engine/run/run.h"
+
+/* Negative tags that Open MPI has no use for. */
+enum { SPARSE_TAG_BLOCKING = -2, SPARSE_TAG_NONBLOCKING = -3, SPARSE_TAG_INTERNAL = -4 };
+enum { SPARSE_TAG_SUBCOMM = -5, SPARSE_TAG_SERVICE = -6 };
+
+struct sparse_service {
+    struct sparse_plan plan;
+    struct sparse_run run;
+};
+
+/* Starts an allreduce of one record with `kernel`, or without one an allgather of one record a
+ * rank, by position. Both work in place, and keep to the links that every overlay has. */
+int sparse_service_start(struct sparse_service *service, const struct sparse_layout *layout,
+                         ompi_communicator_t *comm, int tag, void *records, size_t record_bytes,
+                         sparse_kernel *kernel);
+void sparse_service_free(struct sparse_service *service);
+
+/* The same, to its end; for places that all ranks reach in the order of their blocking calls. */
+int sparse_service(const struct sparse_layout *layout, ompi_communicator_t *comm, void *records,
+                   size_t record_bytes, sparse_kernel *kernel);
+
+/* A kernel that keeps the bits that all ranks have. */
+sparse_kernel *sparse_bitwise_and(void);
+
+#endif

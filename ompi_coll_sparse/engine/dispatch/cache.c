@@ -1,0 +1,110 @@
+#include "engine/dispatch/cache.h"
+
+/* Tuning constants: room for a program's usual calls and two collectives from every root. A program
+ * whose sizes never repeat gains nothing from more. */
+enum { USUAL_CALLS = 96, CALLS_PER_ROOT = 2, MOST_WEIGHT = 4 << 20, FIRST_BITS = 3 };
+enum { MOST_RECYCLED_WEIGHT = 32 << 10 };
+
+static size_t bucket_count(const struct sparse_cache *cache)
+{
+    return cache->buckets ? (size_t)1 << (64 - cache->shift) : 0;
+}
+
+static void insert(struct sparse_cache *cache, struct sparse_entry *entry)
+{
+    struct sparse_entry **bucket = &cache->buckets[sparse_cache_bucket(cache, &entry->key)];
+    entry->next = *bucket;
+    *bucket = entry;
+}
+
+static bool grow(struct sparse_cache *cache)
+{
+    struct sparse_cache old = *cache;
+    cache->shift = old.buckets ? old.shift - 1 : 64 - FIRST_BITS;
+    cache->buckets = calloc((size_t)1 << (64 - cache->shift), sizeof(struct sparse_entry *));
+    if (!cache->buckets) {
+        *cache = old;
+        return false;
+    }
+    for (size_t i = 0; i < bucket_count(&old); i++) {
+        for (struct sparse_entry *entry; (entry = old.buckets[i]); insert(cache, entry))
+            old.buckets[i] = entry->next;
+    }
+    free(old.buckets);
+    return true;
+}
+
+struct sparse_entry *sparse_cache_add(struct sparse_cache *cache, const struct sparse_key *key,
+                                      const struct sparse_verdict *verdict, size_t ranks)
+{
+    if (cache->count >= USUAL_CALLS + CALLS_PER_ROOT * ranks ||
+        (cache->weight > MOST_WEIGHT && cache->count > 1 << FIRST_BITS))
+        sparse_cache_clear(cache);
+    if (2 * cache->count >= bucket_count(cache) && !grow(cache))
+        return NULL;
+    struct sparse_entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
+        return NULL;
+    const struct sparse_rule *rule = verdict->decision.rule[SPARSE_INTRA_NODE];
+    entry->key = *key;
+    entry->verdict = *verdict;
+    entry->shares =
+        rule && (rule->choice.algorithm == SPARSE_SHM || rule->choice.algorithm == SPARSE_CMA);
+    insert(cache, entry);
+    cache->count++;
+    cache->bound = cache->bound || !verdict->portable;
+    sparse_cache_weigh(cache, entry);
+    return entry;
+}
+
+void sparse_cache_weigh(struct sparse_cache *cache, struct sparse_entry *entry)
+{
+    cache->weight -= entry->weight;
+    entry->weight = sizeof *entry + sparse_plan_memory(&entry->plan);
+    for (int space = 0; space < 2; space++)
+        if (entry->blocks[space].starts)
+            entry->weight += 2 * sizeof(size_t) * entry->blocks[space].layout->ranks;
+    cache->weight += entry->weight;
+}
+
+void sparse_cache_clear(struct sparse_cache *cache)
+{
+    for (size_t i = 0; i < bucket_count(cache); i++) {
+        for (struct sparse_entry *entry; (entry = cache->buckets[i]); free(entry)) {
+            cache->buckets[i] = entry->next;
+            sparse_plan_free(&entry->plan);
+            free(entry->blocks[SPARSE_INPUT].starts);
+            free(entry->blocks[SPARSE_OUTPUT].starts);
+        }
+    }
+    free(cache->buckets);
+    *cache = (struct sparse_cache){0};
+}
+
+void sparse_cache_recycle(struct sparse_cache *cache, struct sparse_map *map)
+{
+    struct sparse_cache *recycled =
+        cache->bound || cache->weight > MOST_RECYCLED_WEIGHT ? NULL : malloc(sizeof *recycled);
+    if (!recycled) {
+        sparse_cache_clear(cache);
+        return;
+    }
+    *recycled = *cache;
+    *cache = (struct sparse_cache){0};
+    sparse_cache_discard(atomic_exchange(&map->recycled, recycled));
+}
+
+void sparse_cache_reuse(struct sparse_cache *cache, struct sparse_map *map)
+{
+    struct sparse_cache *recycled = atomic_exchange(&map->recycled, NULL);
+    if (recycled)
+        *cache = *recycled;
+    free(recycled);
+}
+
+void sparse_cache_discard(struct sparse_cache *recycled)
+{
+    if (recycled)
+        sparse_cache_clear(recycled);
+    free(recycled);
+}

@@ -1,0 +1,207 @@
+#include "engine/dispatch/lane.h"
+
+#include "engine/shm/region.h"
+#include "engine/settings.h"
+
+/* Tuning constants: a channel costs about as much as it saves in this many small calls, and a call
+ * counts once more for each so many bytes. */
+enum { CHANNEL_PRICE = 16, BYTES_PER_CREDIT = 16 << 10 };
+
+struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_form form, int tag)
+{
+    struct sparse_lane *lane = calloc(1, sizeof *lane);
+    if (!lane)
+        return NULL;
+    lane->context = context;
+    lane->form = form;
+    lane->price = CHANNEL_PRICE;
+    lane->run.backoff.in_background = form != SPARSE_BLOCKING;
+    lane->run.levels = &context->levels;
+    sparse_run_construct(&lane->run, context->comm, tag);
+    if (form == SPARSE_BLOCKING && sparse_context_map(context))
+        sparse_cache_reuse(&lane->cache, context->map);
+    return lane;
+}
+
+void sparse_lane_free(struct sparse_lane *lane)
+{
+    if (!lane)
+        return;
+    if (lane->run.channel)
+        sparse_channel_release(lane->run.channel, true);
+    else if (lane->form == SPARSE_BLOCKING && lane->cache.count)
+        sparse_cache_recycle(&lane->cache, lane->context->map);
+    sparse_run_destruct(&lane->run);
+    sparse_cache_clear(&lane->cache);
+    free(lane);
+}
+
+int sparse_lane_fail(struct sparse_lane *lane, int status)
+{
+    sparse_cache_clear(&lane->cache);
+    return lane->error = status;
+}
+
+int sparse_set_up_failed(ompi_communicator_t *comm, int status)
+{
+    status = sparse_error_code(status);
+    sparse_say("error: rank %d cannot set up a collective: %s", ompi_comm_rank(comm),
+               ompi_mpi_errnum_get_string(status));
+    return status;
+}
+
+struct sparse_entry *sparse_lane_enter(struct sparse_lane *lane, const struct sparse_key *key,
+                                       const struct sparse_verdict *verdict)
+{
+    struct sparse_verdict taken;
+    struct sparse_entry *entry = NULL;
+    if (lane->error)
+        return NULL;
+    int status =
+        verdict ? OMPI_SUCCESS
+                : sparse_context_decide(lane->context, key, lane->form, lane->internal, &taken);
+    if (status == OMPI_SUCCESS)
+        entry = sparse_cache_add(&lane->cache, key, verdict ? verdict : &taken,
+                                 ompi_comm_size(lane->run.comm));
+    if (!entry)
+        sparse_lane_fail(
+            lane,
+            sparse_set_up_failed(lane->run.comm, status == OMPI_SUCCESS ? MPI_ERR_NO_MEM : status));
+    return entry;
+}
+
+/* Whether a rule of the user's asks for shared memory. */
+static bool insists(const struct sparse_entry *entry)
+{
+    return !entry->verdict.decision.rule[SPARSE_INTRA_NODE]->built_in;
+}
+
+/* All ranks of a node count alike, so they try for a channel in the same call. */
+static int earn_channel(struct sparse_lane *lane, const struct sparse_entry *entry,
+                        const struct sparse_map *map)
+{
+    if (!lane->attachment) {
+        bool first_try = lane->price == CHANNEL_PRICE;
+        lane->credit += 1 + entry->verdict.bytes / BYTES_PER_CREDIT;
+        if (lane->credit < lane->price && !(insists(entry) && first_try))
+            return OMPI_SUCCESS;
+        /* If it fails now, it may work once other communicators are gone. */
+        lane->price = 4 * sparse_max(lane->credit, lane->price);
+    }
+    return sparse_attach(&lane->attachment, &lane->run, map, lane->form == SPARSE_PERSISTENT);
+}
+
+static void warn_of_shortfall(const struct sparse_lane *lane, const struct sparse_entry *entry,
+                              const struct sparse_map *map, enum sparse_collective collective)
+{
+    const struct sparse_channel *channel = lane->run.channel;
+    const struct sparse_rule *rule = entry->verdict.decision.rule[SPARSE_INTRA_NODE];
+    if (map->position != sparse_node_start(&map->layout, map->node))
+        return;
+    if (!channel)
+        sparse_warn_about(rule, collective, "this node has no shared memory to spare; using p2p");
+    else if (rule->choice.algorithm == SPARSE_CMA && !channel->may_lend)
+        sparse_warn_about(rule, collective, "ranks of this node cannot read each other; using shm");
+}
+
+static bool measure_blocks(struct sparse_blocks *blocks, const struct sparse_side *side)
+{
+    const struct sparse_layout *layout = blocks->layout;
+    bool by_rank = !side->offsets && layout->order;
+    if (!blocks->starts)
+        blocks->starts = malloc((1 + by_rank) * sizeof(size_t) * (layout->ranks + 1));
+    if (!blocks->starts)
+        return false;
+    blocks->rank_starts = by_rank ? blocks->starts + layout->ranks + 1 : NULL;
+    size_t total = 0, before = 0;
+    for (int position = 0; position < layout->ranks; position++) {
+        int rank = sparse_layout_rank(layout, position), count = side->counts[rank];
+        blocks->starts[position] = total;
+        total += count ? count * (side->types ? side->types[rank] : side->type)->super.size : 0;
+    }
+    blocks->starts[layout->ranks] = total;
+    for (int rank = 0; by_rank && rank < layout->ranks; rank++) {
+        blocks->rank_starts[rank] = before;
+        before += side->counts[rank] * side->type->super.size;
+    }
+    return true;
+}
+
+static bool divide_buffers(struct sparse_entry *entry, const struct sparse_call *call,
+                           struct sparse_problem *problem)
+{
+    bool is_root = problem->position == problem->root;
+    for (enum sparse_space space = SPARSE_INPUT; space <= SPARSE_OUTPUT; space++) {
+        const struct sparse_side *side =
+            sparse_side_of(call, call->collective, space, is_root, problem->in_place);
+        struct sparse_blocks *blocks = &entry->blocks[space];
+        bool divided =
+            side && sparse_has_blocks(call->collective, space, is_root, problem->in_place);
+        blocks->layout = problem->layout;
+        blocks->block = problem->bytes;
+        blocks->in_a_row = side && (!divided || (!side->offsets && !problem->layout->order));
+        if (divided && side->counts && !measure_blocks(blocks, side))
+            return false;
+    }
+    problem->input_starts = entry->blocks[SPARSE_INPUT].starts;
+    problem->output_starts = entry->blocks[SPARSE_OUTPUT].starts;
+    entry->blocks[SPARSE_INPUT].total = sparse_input_bytes(problem);
+    entry->blocks[SPARSE_OUTPUT].total = sparse_output_bytes(problem);
+    /* The type of an empty buffer need not be one. */
+    for (int space = SPARSE_INPUT; space <= SPARSE_OUTPUT; space++)
+        entry->blocks[space].in_a_row = entry->blocks[space].in_a_row && entry->blocks[space].total;
+    return true;
+}
+
+static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
+                 const struct sparse_call *call, const struct sparse_map *map, bool shared_memory)
+{
+    bool flat = sparse_decision_is_flat(&entry->verdict.decision);
+    const struct sparse_layout *layout = flat ? &map->flat : &map->layout;
+    struct sparse_problem problem = {.collective = call->collective,
+                                     .layout = layout,
+                                     .places = flat ? NULL : map->places,
+                                     .overlay = sparse_settings.overlay,
+                                     .position =
+                                         flat ? ompi_comm_rank(lane->run.comm) : map->position,
+                                     .root = sparse_layout_position(layout, call->root),
+                                     .bytes = entry->key.bytes,
+                                     .unit = entry->key.unit,
+                                     .in_place = sparse_key_flags(&entry->key) & SPARSE_IN_PLACE,
+                                     .commutative = sparse_key_flags(&entry->key) & SPARSE_COMMUTES,
+                                     .shared_memory = shared_memory,
+                                     .max_scratch = sparse_settings.max_scratch};
+    if (shared_memory)
+        problem.commons = sparse_channel_commons(lane->run.channel);
+    sparse_problem_adopt(&problem, &entry->verdict.decision);
+    bool planned =
+        divide_buffers(entry, call, &problem) && sparse_plan_start(&entry->plan, &problem);
+    sparse_cache_weigh(&lane->cache, entry);
+    return planned;
+}
+
+int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
+                        const struct sparse_call *call)
+{
+    struct sparse_run *run = &lane->run;
+    const struct sparse_map *map = lane->context->map;
+    bool wants_channel = entry->shares && map->node_size > 1;
+    if (wants_channel && !run->channel) {
+        int status = earn_channel(lane, entry, map);
+        if (status != OMPI_SUCCESS)
+            return status == SPARSE_BLOCKED ? status : sparse_set_up_failed(lane->run.comm, status);
+    }
+    bool shared_memory = wants_channel && run->channel;
+    if (!entry->plan.whole || entry->plan.problem.shared_memory != shared_memory ||
+        !sparse_lane_bind_both(run, entry, call, call->collective)) {
+        if (wants_channel && insists(entry) && !entry->plan.steps)
+            warn_of_shortfall(lane, entry, map, call->collective);
+        if (!plan(lane, entry, call, map, shared_memory))
+            return sparse_set_up_failed(lane->run.comm, sparse_plan_error(&entry->plan));
+        sparse_lane_bind_both(run, entry, call, call->collective);
+    }
+    run->decision = &entry->verdict.decision;
+    entry->ready =
+        entry->plan.whole && shared_memory == wants_channel && !entry->verdict.decision.delegates;
+    return OMPI_SUCCESS;
+}

@@ -1,0 +1,36 @@
+/* One thread at a time runs all non-blocking lanes: the one that holds the progress lock. Nobody
+ * waits for it, since the PML can call progress, and progress can start calls. A call that cannot
+ * take the progress_lock leaves its request in the inbox. */
+#ifndef SPARSE_QUEUE_H
+#define SPARSE_QUEUE_H
+
+#include "engine/request/arguments.h"
+#include "engine/dispatch/lane.h"
+
+typedef struct sparse_request {
+    ompi_coll_base_nbc_request_t super;
+    struct sparse_request *next;
+    struct sparse_lane *lane;
+    struct sparse_arguments arguments;
+    struct sparse_key key;
+    struct sparse_entry *entry;
+    enum { SPARSE_WAITING, SPARSE_RUNNING, SPARSE_ENDED } state;
+    int status;
+    uint64_t started;              /* 0 unless it is counted */
+    struct sparse_verdict verdict; /* for want of an entry */
+} sparse_request_t;
+
+bool sparse_progress_trylock(void);
+void sparse_progress_unlock(void);
+/* Under the progress lock: moves the requests of the inbox to their lanes. */
+void sparse_empty_inbox(void);
+
+/* Puts the request at the end of its lane, and drops the progress lock if it is held. `entry` may
+ * be NULL.
+ */
+void sparse_launch(sparse_request_t *request, struct sparse_entry *entry, bool locked);
+
+/* For Open MPI's progress. Returns the number of events, which keeps it from yielding. */
+int sparse_progress(void);
+
+#endif

@@ -1,0 +1,111 @@
+#include "engine/run/backoff.h"
+
+#include "engine/shm/doorbell.h"
+
+#include <sched.h>
+
+/* Tuning constants. Waking a rank costs more than a few turns do. */
+enum { TURNS_WITHOUT_PROGRESS = 4, TURNS_BEFORE_A_NAP = 12, NAP_MICROSECONDS = 8000 };
+/* A nap that runs out may have held up someone who needs Open MPI's progress from this rank. It is
+ * the last in its wait, and is paid off over so many more. In the background, only calls that take
+ * long anyway may nap. */
+enum {
+    WAITS_PER_FAILED_NAP = 128,
+    MOST_DEBT = 4 * WAITS_PER_FAILED_NAP,
+    BACKGROUND_BYTES = 256 << 10
+};
+
+_Thread_local bool sparse_yields_itself;
+
+void sparse_progress_without_yielding(void)
+{
+    sparse_yields_itself = true;
+    opal_progress();
+    sparse_yields_itself = false;
+}
+
+int sparse_backoff_advance(struct sparse_run *run)
+{
+    int status = sparse_run_advance(run);
+    if (run->channel && run->channel->oversubscribed && sparse_doorbells_ring(run->channel))
+        run->backoff.idle_turns = 0;
+    if (status != SPARSE_BLOCKED)
+        run->backoff.polled = NULL;
+    return status;
+}
+
+static bool waits_for_node(const struct sparse_run *run)
+{
+    return run->channel && run->channel->oversubscribed && run->oldest_ticket == run->next_ticket;
+}
+
+/* Inside one node all ranks have like shares of the work, and sleeping would leave cores idle.
+ * And while another component waits, nobody rings. */
+static bool is_worth_a_nap(const struct sparse_run *run)
+{
+    const struct sparse_problem *problem = &run->plan->problem;
+    return run->plan->network.size > 1 && !problem->delegates &&
+           (!run->backoff.in_background ||
+            sparse_max(sparse_input_bytes(problem), sparse_output_bytes(problem)) >=
+                BACKGROUND_BYTES);
+}
+
+static bool can_afford_a_nap(struct sparse_backoff *backoff)
+{
+    backoff->debt -= backoff->debt > 0;
+    return backoff->debt < MOST_DEBT;
+}
+
+static int nap(struct sparse_run *run)
+{
+    const struct sparse_step *step = run->step;
+    bool reads = step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
+    sparse_doorbell_arm(run->channel, (reads ? SPARSE_AWAITS_MESSAGE : 0) |
+                                          (!reads || run->unsent ? SPARSE_AWAITS_ROOM : 0));
+    int status = sparse_backoff_advance(run);
+    if (status != SPARSE_BLOCKED || run->step != step || run->backoff.idle_turns == 0) {
+        sparse_doorbell_arm(run->channel, 0);
+        return status;
+    }
+    if (sparse_doorbell_await(run->channel, NAP_MICROSECONDS))
+        run->backoff.idle_turns--;
+    else
+        run->backoff.debt += WAITS_PER_FAILED_NAP;
+    return sparse_backoff_advance(run);
+}
+
+static int take_turns(struct sparse_run *run)
+{
+    int status;
+    do {
+        if (++run->backoff.idle_turns == TURNS_BEFORE_A_NAP && waits_for_node(run) &&
+            is_worth_a_nap(run) && can_afford_a_nap(&run->backoff))
+            return nap(run);
+        sched_yield();
+        status = sparse_backoff_advance(run);
+    } while (status == SPARSE_BLOCKED && waits_for_node(run) &&
+             run->backoff.idle_turns < TURNS_WITHOUT_PROGRESS);
+    return status;
+}
+
+int sparse_backoff_give_way(struct sparse_run *run)
+{
+    /* What the PML holds already, or can send now, comes out only through progress. */
+    bool unpolled = run->step->kind == SPARSE_WAIT && run->step != run->backoff.polled;
+    int status = unpolled ? SPARSE_BLOCKED : take_turns(run);
+    if (status == SPARSE_BLOCKED)
+        run->backoff.polled = run->step;
+    return status;
+}
+
+/* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
+ * that costs a turn of every process. So we yield first, and look afterwards. */
+int sparse_backoff_wait(struct sparse_run *run)
+{
+    int status = sparse_backoff_advance(run);
+    while (status == SPARSE_BLOCKED && (status = sparse_backoff_give_way(run)) == SPARSE_BLOCKED) {
+        sparse_progress_without_yielding();
+        status = sparse_backoff_advance(run);
+    }
+    return status;
+}

@@ -1,0 +1,219 @@
+#include "engine/counters.h"
+#include "engine/run/backoff.h"
+#include "engine/shm/fast_path.h"
+#include "engine/settings.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+/* Tuning constants. Spinning on a cell lasts about as long as a few calls of Open MPI's progress.
+ */
+enum { SPINS = 100, WAITS_PER_YIELD = 256 };
+enum { KEPT_BANK_BYTES = 4 << 10, COPY_BYTES_PER_PUSH = 32 << 10 };
+
+void sparse_run_construct(struct sparse_run *run, ompi_communicator_t *comm, int tag)
+{
+    run->comm = comm;
+    run->tag = tag;
+    for (int space = SPARSE_ADDRESS; space < SPARSE_SPACES; space++)
+        run->direct[space] = SIZE_MAX;
+}
+
+static void give_banks(struct sparse_run *run, size_t kept)
+{
+    for (int bank = 0; bank < SPARSE_BANKS; bank++) {
+        if (run->bank_bytes[bank] > kept) {
+            sparse_pool_give(run->base[SPARSE_BANK + bank]);
+            run->bank_bytes[bank] = 0;
+        }
+    }
+}
+
+void sparse_run_destruct(struct sparse_run *run)
+{
+    give_banks(run, 0);
+    sparse_cursors_free(&run->cursors);
+    free(run->transfers);
+    free(run->unanswered);
+}
+
+static int reserve(struct sparse_run *run, const struct sparse_step *step)
+{
+    size_t *bytes = &run->bank_bytes[step->target.space - SPARSE_BANK];
+    char **memory = &run->base[step->target.space];
+    if (step->bytes <= *bytes)
+        return OMPI_SUCCESS;
+    if (*bytes)
+        sparse_pool_give(*memory);
+    *memory = sparse_pool_take(step->bytes);
+    *bytes = *memory ? step->bytes : 0;
+    run->borrowed = true;
+    return *memory ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
+}
+
+/* Keeps the readers of waiting publications busy during a long copy. */
+static int copy(struct sparse_run *run, const struct sparse_step *step)
+{
+    for (size_t done = 0, part; done < step->bytes; done += part) {
+        part =
+            run->unsent ? sparse_min(step->bytes - done, COPY_BYTES_PER_PUSH) : step->bytes - done;
+        int status = sparse_move(run, sparse_resolve(run, step->target, done, part),
+                                 sparse_resolve(run, step->source, done, part), part);
+        if (status == OMPI_SUCCESS && run->unsent)
+            status = sparse_push(run, step);
+        if (status != OMPI_SUCCESS && status != SPARSE_BLOCKED)
+            return status;
+    }
+    return OMPI_SUCCESS;
+}
+
+static int publish(struct sparse_run *run, const struct sparse_step *step)
+{
+    if (run->unsent)
+        return OMPI_SUCCESS;
+    run->unsent = step;
+    int status = sparse_push(run, step + 1);
+    return status == SPARSE_BLOCKED ? OMPI_SUCCESS : status;
+}
+
+static int drain(struct sparse_run *run)
+{
+    bool drained = !run->unsent && (!run->channel || sparse_channel_returned(run->channel));
+    return drained ? OMPI_SUCCESS : SPARSE_BLOCKED;
+}
+
+static int end(struct sparse_run *run)
+{
+    if (!run->borrowed && run->plan->whole)
+        return run->unsent ? SPARSE_BLOCKED : OMPI_SUCCESS;
+    int status = drain(run);
+    if (status == OMPI_SUCCESS)
+        status =
+            sparse_transfers_wait(run, run->oldest_ticket, run->next_ticket - run->oldest_ticket);
+    if (status != OMPI_SUCCESS)
+        return status;
+    run->oldest_ticket = run->next_ticket = 0;
+    run->borrowed = false;
+    give_banks(run, KEPT_BANK_BYTES);
+    sparse_plan_finish(run->plan);
+    return OMPI_SUCCESS;
+}
+
+/* Shakes out orderings that a quiet machine never shows. */
+__attribute__((cold)) static void jitter(void)
+{
+    static _Thread_local unsigned state;
+    if (!state)
+        state = (unsigned)sparse_settings.jitter * 7919 + OMPI_PROC_MY_NAME->vpid;
+    int draw = rand_r(&state) % 1024;
+    if (draw == 0)
+        usleep(rand_r(&state) % 1000);
+    else if (draw < 64)
+        sched_yield();
+}
+
+static inline int take_step(struct sparse_run *run, const struct sparse_step *step)
+{
+    switch ((enum sparse_step_kind)step->kind) {
+    case SPARSE_SEND:
+    case SPARSE_RECEIVE:
+        return sparse_transfer_start(run, step);
+    case SPARSE_WAIT:
+        return sparse_transfers_wait(run, step->first, step->count);
+    case SPARSE_PUBLISH:
+        return publish(run, step);
+    case SPARSE_READ:
+    case SPARSE_READ_COMBINE:
+        return sparse_read(run, step);
+    case SPARSE_DRAIN:
+        return drain(run);
+    case SPARSE_COPY:
+        return copy(run, step);
+    case SPARSE_COMBINE:
+        return sparse_combine(run, sparse_resolve(run, step->target, 0, step->bytes),
+                              sparse_resolve(run, step->source, 0, step->bytes),
+                              sparse_resolve(run, step->other, 0, step->bytes), step->bytes);
+    case SPARSE_RESERVE:
+        return reserve(run, step);
+    case SPARSE_CALL:
+        return sparse_call_component(run, step->delegation);
+    case SPARSE_MORE:
+        if (run->unsent)
+            return SPARSE_BLOCKED;
+        return sparse_plan_more(run->plan) ? OMPI_SUCCESS : OMPI_ERROR;
+    case SPARSE_END:
+        return end(run);
+    }
+    __builtin_unreachable();
+}
+
+/* Other ranks may be waiting for this one, so the user must hear of it even if errors return. */
+__attribute__((cold)) static int fail(struct sparse_run *run, int status)
+{
+    const char *why = run->plan->failure;
+    status = sparse_error_code(why ? sparse_plan_error(run->plan) : status);
+    sparse_say("error: %s failed on rank %d: %s",
+               sparse_collectives[run->plan->problem.collective].name, ompi_comm_rank(run->comm),
+               why ? why : ompi_mpi_errnum_get_string(status));
+    sparse_transfers_abandon(run);
+    /* A send cannot be called back, so its scratch must never be used again. */
+    memset(run->bank_bytes, 0, sizeof run->bank_bytes);
+    memset(run->plan->cargo, 0, sizeof run->plan->cargo);
+    run->plan->plot.count = 0;
+    return status;
+}
+
+__attribute__((noinline)) static int advance(struct sparse_run *run)
+{
+    const struct sparse_step *step = run->step;
+    int status = run->unsent ? sparse_push(run, step) : OMPI_SUCCESS;
+    if (status != OMPI_SUCCESS && status != SPARSE_BLOCKED)
+        return fail(run, status);
+    for (;;) {
+        enum sparse_step_kind kind = step->kind;
+        if (__builtin_expect(sparse_settings.jitter, 0))
+            jitter();
+        status = take_step(run, step);
+        if (status != OMPI_SUCCESS || kind == SPARSE_END)
+            break;
+        step = kind == SPARSE_MORE ? run->plan->steps : step + 1;
+    }
+    run->step = step;
+    return status == OMPI_SUCCESS || status == SPARSE_BLOCKED ? status : fail(run, status);
+}
+
+int sparse_run_advance(struct sparse_run *run)
+{
+    bool watched =
+        sparse_settings.jitter | atomic_load_explicit(&sparse_counting, memory_order_relaxed);
+    while (!watched && !run->unsent && !run->done) {
+        if (sparse_run_quickly(run))
+            return OMPI_SUCCESS;
+        /* A long publication, or one for several readers, leaves by the general way, and the rest
+         * goes on here. */
+        const struct sparse_step *step = run->step;
+        if (step->kind != SPARSE_PUBLISH)
+            break;
+        int status = publish(run, step);
+        if (status != OMPI_SUCCESS)
+            return fail(run, status);
+        run->step++;
+    }
+    return advance(run);
+}
+
+int sparse_run_wait(struct sparse_run *run)
+{
+    run->spins = opal_progress_yield_when_idle ? 0 : SPINS;
+    if (opal_progress_yield_when_idle)
+        return sparse_backoff_wait(run);
+    int status = sparse_run_advance(run);
+    for (unsigned waits = 1; status == SPARSE_BLOCKED; waits++) {
+        opal_progress();
+        /* Open MPI does not notice a cpuset or a quota that has fewer cores than ranks. */
+        if (waits % WAITS_PER_YIELD == 0)
+            sched_yield();
+        status = sparse_run_advance(run);
+    }
+    return status;
+}

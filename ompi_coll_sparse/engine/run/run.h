@@ -1,0 +1,78 @@
+/* Runs the steps of one plan. The same code serves blocking and non-blocking calls: it goes as far
+ * as it can, and returns rather than wait. */
+#ifndef SPARSE_RUN_H
+#define SPARSE_RUN_H
+
+#include "engine/shm/channel.h"
+#include "engine/datatype/kernels.h"
+#include "engine/datatype/view.h"
+#include "plan/plan.h"
+
+/* Beside OMPI_SUCCESS and errors. */
+enum { SPARSE_BLOCKED = INT32_MAX };
+
+struct sparse_run {
+    const struct sparse_step *step;
+    const struct sparse_step *unsent; /* the first publication that has not left, or NULL */
+    size_t sent, done;                /* bytes of that one, and of the present step */
+    struct sparse_plan *plan;
+    struct sparse_channel *channel;
+    int spins;        /* looks at a cell before giving up */
+    bool synchronous; /* sends wait for their receiver */
+    bool borrowed;    /* the end has something to wait for, or to give back */
+
+    /* Offsets up to `direct` are plain memory from `base`; others go through a view. */
+    char *base[SPARSE_SPACES];
+    size_t direct[SPARSE_SPACES];
+    struct sparse_view views[2];
+
+    sparse_kernel *kernel;
+    ompi_op_t *op;
+    ompi_datatype_t *type;
+
+    ompi_communicator_t *comm;
+    int tag;
+    struct sparse_transfer *transfers; /* by ticket, modulo their number */
+    uint32_t transfer_room, oldest_ticket, next_ticket;
+    size_t *unanswered; /* by rank: bytes sent since the last handshake; made on first use */
+    size_t bank_bytes[SPARSE_BANKS];
+    struct sparse_backoff {               /* on a oversubscribed node */
+        unsigned idle_turns;              /* since anything passed through the channel */
+        unsigned debt;                    /* for naps that ran out */
+        bool in_background;               /* the user may be waiting for something else */
+        const struct sparse_step *polled; /* the last step that progress was called for */
+    } backoff;
+    struct sparse_cursors cursors;
+    struct sparse_levels *levels;
+    const struct sparse_decision *decision; /* where it delegates */
+};
+
+void sparse_run_construct(struct sparse_run *run, ompi_communicator_t *comm, int tag);
+void sparse_run_destruct(struct sparse_run *run);
+
+/* Why the plan failed. */
+static inline int sparse_plan_error(const struct sparse_plan *plan)
+{
+    return plan->failure == sparse_block_too_long    ? MPI_ERR_TRUNCATE
+           : plan->failure == sparse_off_the_overlay ? MPI_ERR_INTERN
+                                                     : MPI_ERR_NO_MEM;
+}
+
+/* MPI's code for one of its own or of Open MPI's. */
+static inline int sparse_error_code(int status)
+{
+    return status == OMPI_ERR_OUT_OF_RESOURCE ? MPI_ERR_NO_MEM : ompi_errcode_get_mpi_code(status);
+}
+
+static inline void sparse_run_begin(struct sparse_run *run, struct sparse_plan *plan)
+{
+    run->plan = plan;
+    run->step = plan->steps;
+}
+
+/* After an error the run is of no further use. */
+int sparse_run_advance(struct sparse_run *run);
+/* Advances, and calls Open MPI's progress, until the run ends. */
+int sparse_run_wait(struct sparse_run *run);
+
+#endif

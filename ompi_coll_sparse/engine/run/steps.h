@@ -1,0 +1,94 @@
+/* The parts of the engine that sparse_run_advance calls on. Each returns OMPI_SUCCESS,
+ * SPARSE_BLOCKED or an error. */
+#ifndef SPARSE_STEPS_H
+#define SPARSE_STEPS_H
+
+#include "engine/run/run.h"
+
+/* Tuning constant: a longer message is cut, so that its reader can start while the writer goes on.
+ */
+enum { SPARSE_UNCUT_BYTES = SPARSE_LARGEST_SLOT_ELEMENT };
+
+/* Bytes in plain memory; or if `pointer` is NULL, at `offset` in a view. */
+struct sparse_data {
+    char *pointer;
+    const struct sparse_view *view;
+    size_t offset;
+};
+
+static inline struct sparse_data sparse_plain(const void *pointer)
+{
+    return (struct sparse_data){.pointer = (char *)pointer};
+}
+
+static inline struct sparse_data sparse_data_plus(struct sparse_data data, size_t bytes)
+{
+    return data.pointer ? sparse_plain(data.pointer + bytes)
+                        : (struct sparse_data){NULL, data.view, data.offset + bytes};
+}
+
+static inline bool sparse_is_direct(const struct sparse_run *run, struct sparse_ref ref,
+                                    size_t bytes)
+{
+    return ref.offset + bytes <= run->direct[ref.space];
+}
+
+static inline char *sparse_direct(const struct sparse_run *run, struct sparse_ref ref)
+{
+    return (char *)((uintptr_t)run->base[ref.space] + ref.offset);
+}
+
+/* `bytes` is not 0. */
+static inline struct sparse_data sparse_resolve(const struct sparse_run *run, struct sparse_ref ref,
+                                                size_t skip, size_t bytes)
+{
+    size_t offset = ref.offset + skip;
+    if (__builtin_expect(sparse_is_direct(run, ref, skip + bytes), 1))
+        return sparse_plain(sparse_direct(run, ref) + skip);
+    const struct sparse_view *view = &run->views[ref.space];
+    return (struct sparse_data){sparse_view_pointer(view, offset, bytes), view, offset};
+}
+
+int sparse_move_slowly(struct sparse_run *run, struct sparse_data target, struct sparse_data source,
+                       size_t bytes);
+int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
+                          struct sparse_data left, struct sparse_data right, size_t bytes);
+
+static inline void sparse_copy_plain(char *target, const char *source, size_t bytes)
+{
+    if (bytes == sizeof(uint64_t)) /* the most common size needs no call */
+        memcpy(target, source, sizeof(uint64_t));
+    else if (bytes)
+        memmove(target, source, bytes);
+}
+
+static inline int sparse_move(struct sparse_run *run, struct sparse_data target,
+                              struct sparse_data source, size_t bytes)
+{
+    if (!target.pointer || !source.pointer)
+        return sparse_move_slowly(run, target, source, bytes);
+    sparse_copy_plain(target.pointer, source.pointer, bytes);
+    return OMPI_SUCCESS;
+}
+
+static inline int sparse_combine(struct sparse_run *run, struct sparse_data target,
+                                 struct sparse_data left, struct sparse_data right, size_t bytes)
+{
+    if (!run->kernel || !target.pointer || !left.pointer || !right.pointer)
+        return sparse_combine_slowly(run, target, left, right, bytes);
+    run->kernel(target.pointer, left.pointer, right.pointer, bytes);
+    return OMPI_SUCCESS;
+}
+
+/* Point-to-point. */
+int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step);
+int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count);
+void sparse_transfers_abandon(struct sparse_run *run);
+
+/* Shared memory. Lets the publications from `run->unsent` up to `end` leave. */
+int sparse_push(struct sparse_run *run, const struct sparse_step *end);
+int sparse_read(struct sparse_run *run, const struct sparse_step *step);
+
+int sparse_call_component(struct sparse_run *run, const struct sparse_delegation *delegation);
+
+#endif

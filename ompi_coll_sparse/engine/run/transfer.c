@@ -1,0 +1,127 @@
+/* Point-to-point steps, over Open MPI's PML. Only bytes travel, so the two ends need not agree on
+ * anything but their number. */
+#include "engine/counters.h"
+#include "engine/run/steps.h"
+
+/* Tuning constant: smaller messages are held back well enough by counting calls and rounds. */
+enum { UNCOUNTED_BYTES = 1 << 10 };
+
+struct sparse_transfer {
+    ompi_request_t *request; /* NULL once complete */
+    char *bounce;            /* stands in for a buffer that is not plain memory */
+    struct sparse_data target;
+};
+
+static struct sparse_transfer *transfer_of(const struct sparse_run *run, uint32_t ticket)
+{
+    return &run->transfers[ticket & (run->transfer_room - 1)];
+}
+
+static bool make_room(struct sparse_run *run)
+{
+    if (run->next_ticket - run->oldest_ticket < run->transfer_room)
+        return true;
+    uint32_t room = run->transfer_room ? 2 * run->transfer_room : 8;
+    struct sparse_transfer *larger = malloc(room * sizeof *larger);
+    if (!larger)
+        return false;
+    for (uint32_t ticket = run->oldest_ticket; ticket != run->next_ticket; ticket++)
+        larger[ticket & (room - 1)] = *transfer_of(run, ticket);
+    free(run->transfers);
+    run->transfers = larger;
+    run->transfer_room = room;
+    return true;
+}
+
+/* Eager messages pile up at a receiver that is busy elsewhere, so every so many bytes for a peer
+ * wait for it. All the nodes that can reach it then share a part of its max_scratch. */
+static bool owes_handshake(struct sparse_run *run, const struct sparse_step *step)
+{
+    if (!(step->flags & SPARSE_ACROSS_NODES) || step->bytes < UNCOUNTED_BYTES)
+        return false;
+    if (!run->unanswered && !(run->unanswered = calloc(ompi_comm_size(run->comm), sizeof(size_t))))
+        return true;
+    const struct sparse_problem *problem = &run->plan->problem;
+    int nodes = problem->layout->nodes;
+    size_t senders = problem->overlay == SPARSE_MESH ? nodes : 2 * sparse_log2(nodes) + 2;
+    bool owed = (run->unanswered[step->peer] += step->bytes) > problem->max_scratch / 4 / senders;
+    if (owed)
+        run->unanswered[step->peer] = 0;
+    return owed;
+}
+
+int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step)
+{
+    if (!make_room(run))
+        return OMPI_ERR_OUT_OF_RESOURCE;
+    bool sending = step->kind == SPARSE_SEND;
+    struct sparse_transfer *transfer = transfer_of(run, run->next_ticket++);
+    struct sparse_data data = {0};
+    *transfer = (struct sparse_transfer){0};
+    run->borrowed = true;
+    if (step->bytes)
+        data = sparse_resolve(run, sending ? step->source : step->target, 0, step->bytes);
+    char *buffer = data.pointer;
+    if (step->bytes && !buffer) {
+        buffer = transfer->bounce = sparse_pool_take(step->bytes);
+        int status = !buffer   ? OMPI_ERR_OUT_OF_RESOURCE
+                     : sending ? sparse_move(run, sparse_plain(buffer), data, step->bytes)
+                               : OMPI_SUCCESS;
+        if (status != OMPI_SUCCESS)
+            return status;
+        if (!sending)
+            transfer->target = data;
+    }
+    if (sparse_counting)
+        sparse_count_transfer(run->comm, step->peer, step->flags & SPARSE_ACROSS_NODES, sending);
+    if (!sending)
+        return MCA_PML_CALL(irecv(buffer, step->bytes, MPI_BYTE, step->peer, run->tag, run->comm,
+                                  &transfer->request));
+    bool synchronous =
+        owes_handshake(run, step) || run->synchronous || (step->flags & SPARSE_SYNCHRONOUS);
+    return MCA_PML_CALL(
+        isend(buffer, step->bytes, MPI_BYTE, step->peer, run->tag,
+              synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD, run->comm,
+              &transfer->request));
+}
+
+static int finish(struct sparse_run *run, struct sparse_transfer *transfer)
+{
+    if (!transfer->request)
+        return OMPI_SUCCESS;
+    if (!sparse_is_complete(transfer->request))
+        return SPARSE_BLOCKED;
+    int status = transfer->request->req_status.MPI_ERROR;
+    size_t received = transfer->request->req_status._ucount;
+    ompi_request_free(&transfer->request);
+    transfer->request = NULL;
+    if (transfer->target.view && status == OMPI_SUCCESS)
+        status = sparse_move(run, transfer->target, sparse_plain(transfer->bounce), received);
+    if (transfer->bounce)
+        sparse_pool_give(transfer->bounce);
+    return status;
+}
+
+int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count)
+{
+    int status = OMPI_SUCCESS;
+    uint32_t end = first + count;
+    if ((int32_t)(first - run->oldest_ticket) < 0)
+        first = run->oldest_ticket;
+    for (uint32_t ticket = first; (int32_t)(end - ticket) > 0 && status == OMPI_SUCCESS; ticket++)
+        status = finish(run, transfer_of(run, ticket));
+    while (run->oldest_ticket != run->next_ticket && !transfer_of(run, run->oldest_ticket)->request)
+        run->oldest_ticket++;
+    return status;
+}
+
+void sparse_transfers_abandon(struct sparse_run *run)
+{
+    for (; run->oldest_ticket != run->next_ticket; run->oldest_ticket++) {
+        ompi_request_t *request = transfer_of(run, run->oldest_ticket)->request;
+        if (request) {
+            ompi_request_cancel(request);
+            ompi_request_free(&request);
+        }
+    }
+}
