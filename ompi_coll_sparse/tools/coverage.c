@@ -25,35 +25,6 @@ static struct sparse_region possible_calls(enum sparse_collective collective)
     return (struct sparse_region){{1, UINT64_MAX}, {0, most_bytes}};
 }
 
-uint32_t sparse_rule_implements(const struct sparse_rule *rule)
-{
-    if (rule->choice.algorithm == SPARSE_DELEGATE)
-        return rule->collectives;
-    return rule->collectives & sparse_algorithms[rule->choice.algorithm].collectives &
-           sparse_patterns[rule->choice.pattern].collectives;
-}
-
-/* Whether `earlier` can apply to every call that `later` can. */
-static bool applies_whenever(const struct sparse_choice *earlier, const struct sparse_choice *later,
-                             enum sparse_collective collective)
-{
-    if (earlier->algorithm == SPARSE_DELEGATE)
-        return later->algorithm == SPARSE_DELEGATE && later->component == earlier->component;
-    if (earlier->pattern != SPARSE_PATTERN_TREE && earlier->pattern != later->pattern)
-        return false;
-    /* A scan by doubling needs each node's ranks to be consecutive. */
-    if (earlier->algorithm == SPARSE_DOUBLING && later->algorithm != SPARSE_DOUBLING &&
-        (collective == SPARSE_SCAN || collective == SPARSE_EXSCAN))
-        return false;
-    static const struct sparse_algorithm_info undemanding;
-    const struct sparse_algorithm_info *first = &sparse_algorithms[earlier->algorithm];
-    const struct sparse_algorithm_info *second =
-        later->algorithm == SPARSE_DELEGATE ? &undemanding : &sparse_algorithms[later->algorithm];
-    unsigned granted = second->needs | (second->needs & SPARSE_NEEDS_MESH ? SPARSE_NEEDS_SKIPS : 0);
-    return !(first->needs & ~granted) &&
-           !(first->reorders & ~second->reorders & SPARSE_BIT(collective));
-}
-
 /* A region, and the first rule that has yet to be taken from it. */
 struct piece {
     struct sparse_region region;
@@ -65,8 +36,8 @@ struct cutter {
     size_t rule_count;
     enum sparse_collective collective;
     enum sparse_level level;
-    const struct sparse_choice *later; /* if set, only rules that would shadow it are taken */
-    uint32_t passing;                  /* SPARSE_BIT of algorithms whose calls count as a gap */
+    const struct sparse_rule *later; /* if set, only rules that would shadow it are taken */
+    uint32_t passing;                /* SPARSE_BIT of algorithms whose calls count as a gap */
     const struct sparse_rule *last_taken;
     struct piece *pieces;
     size_t count, capacity;
@@ -105,7 +76,7 @@ static bool cut(struct cutter *cutter, struct piece piece)
         struct sparse_region hole;
         if (rule->level != cutter->level || !overlap(piece.region, rule, &hole) ||
             !(sparse_rule_implements(rule) & SPARSE_BIT(cutter->collective)) ||
-            (cutter->later && !applies_whenever(&rule->choice, cutter->later, cutter->collective)))
+            (cutter->later && !sparse_applies_whenever(rule, cutter->later, cutter->collective)))
             continue;
         if (cutter->passing & SPARSE_BIT(rule->choice.algorithm))
             return false;
@@ -140,7 +111,8 @@ static bool has_gap(struct cutter *cutter, struct sparse_region region)
 static bool level_is_used(const struct sparse_rules *rules, enum sparse_collective collective,
                           enum sparse_level level, struct sparse_region region)
 {
-    static const struct sparse_choice always_applies = {.algorithm = SPARSE_HIERARCHICAL};
+    static const struct sparse_rule always_applies = {.collectives = SPARSE_EVERY_COLLECTIVE,
+                                                      .choice.algorithm = SPARSE_HIERARCHICAL};
     struct cutter cutter = {
         .rules = rules,
         .rule_count = sparse_rules_count(rules),
@@ -167,7 +139,7 @@ enum sparse_reach sparse_rule_reach(const struct sparse_rules *rules, size_t ind
         .rule_count = index,
         .collective = collective,
         .level = rule->level,
-        .later = &rule->choice,
+        .later = rule,
         .last_taken = *last_shadow,
     };
     if (has_gap(&cutter, region))

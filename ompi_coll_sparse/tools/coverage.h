@@ -2,7 +2,7 @@
 #ifndef SPARSE_COVERAGE_H
 #define SPARSE_COVERAGE_H
 
-#include "rules/rules.h"
+#include "rules/applies.h"
 
 struct sparse_region {
     struct sparse_range size, bytes;
@@ -16,9 +16,6 @@ struct sparse_regions {
 /* False if the ranges have nothing in common. */
 bool sparse_range_intersect(struct sparse_range a, struct sparse_range b,
                             struct sparse_range *both);
-
-/* The rule's collectives that its choice implements. */
-uint32_t sparse_rule_implements(const struct sparse_rule *rule);
 
 enum sparse_reach {
     SPARSE_NO_SUCH_CALL, /* no call has the rule's size and bytes */
