@@ -2,16 +2,13 @@
 
 #include "engine/bootstrap/service.h"
 #include "engine/settings.h"
+#include "mca/parameters.h"
 
-enum { RULES, OWN_RULES, FORCED, OVERLAY, REPRODUCIBLE, MAX_SCRATCH, REPORT, TOPICS };
+enum { RULES, OWN_RULES, FORCED, REPORT, PARAMETERS, TOPICS = PARAMETERS + SPARSE_MOST_PARAMETERS };
 
-static const char *const complaints[TOPICS] = {
-    "rules differ",
-    "the communicator's coll_sparse_rules differ",
+static const char *const complaints[PARAMETERS] = {
+    "rules differ", "the communicator's coll_sparse_rules differ",
     "the coll_sparse_<collective>_<level> parameters differ",
-    "coll_sparse_overlay differs",
-    "coll_sparse_reproducible differs",
-    "coll_sparse_max_scratch differs",
     "whether coll_sparse_report is set differs"};
 
 /* Of a set of ranks. */
@@ -53,14 +50,23 @@ static struct opinion own_opinion(int rank, const struct sparse_rules *rules, bo
     struct opinion opinion = {.first = rank,
                               .failed = failed ? rank : INT_MAX,
                               .values = {hash(settings->rules) ^ 3 * hash(settings->built_in),
-                                         hash(rules), hash(settings->forced), settings->overlay,
-                                         settings->reproducible, settings->max_scratch,
+                                         hash(rules), hash(settings->forced),
                                          settings->report != NULL}};
+    sparse_parameters_digest(opinion.values + PARAMETERS);
     for (int topic = 0; topic < TOPICS; topic++)
         opinion.differing[topic] = INT_MAX;
     for (char **name = settings->loaded; name && *name; name++)
         sparse_components_add(&opinion.components, *name);
     return opinion;
+}
+
+static void complain(int topic, int rank)
+{
+    if (topic < PARAMETERS)
+        sparse_say("error: %s between rank 0 and rank %d", complaints[topic], rank);
+    else
+        sparse_say("error: coll_sparse_%s differs between rank 0 and rank %d",
+                   sparse_parameter_name(topic - PARAMETERS), rank);
 }
 
 int sparse_agree(ompi_communicator_t *comm, const struct sparse_layout *layout,
@@ -85,7 +91,7 @@ int sparse_agree(ompi_communicator_t *comm, const struct sparse_layout *layout,
     else if (all.failed == rank)
         sparse_say("error: %s", error);
     else if (all.failed == INT_MAX && rank == 0)
-        sparse_say("error: %s between rank 0 and rank %d", complaints[topic], all.differing[topic]);
+        complain(topic, all.differing[topic]);
     /* Nobody ends the job before the message is out. */
     sparse_service(layout, comm, &all, sizeof all, merge);
     return ompi_mpi_abort(comm, EXIT_FAILURE);

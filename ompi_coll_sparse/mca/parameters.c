@@ -1,40 +1,71 @@
 #include "mca/parameters.h"
 
 #include "engine/settings.h"
+#include "mca/values.h"
 #include "plan/pool.h"
 #include "rules/decide.h"
 
 #include "opal/util/argv.h"
 
-/* Above han, below sync and cuda. */
-enum { PRIORITY = 45 };
 enum { ABOVE_BASIC = 11 };
-enum { LEAST_SCRATCH = 1 << 10, MAX_DYNAMIC_ERRORS = 10 };
 
 static struct {
-    int priority, priority_index;
-    char *rules_file, *overlay, *max_scratch, *max_shm, *report;
-    char *forced[SPARSE_COLLECTIVES][SPARSE_LEVELS];
+    int priority;
+    const char *rules_file;
     bool dump;
 } given;
 
-static struct sparse_error error;
+/* All are registered as strings: given a wrong boolean or integer, Open MPI would go on with the
+ * default or with 0. To add one, give it a row here, and if need be a kind in values.c. */
+static struct parameter {
+    const char *name, *initial;
+    const struct sparse_kind *kind;
+    void *setting;
+    enum { MAY_DIFFER, MUST_AGREE } among_ranks;
+    mca_base_var_info_lvl_t level;
+    const char *help;
+} const parameters[] = {
+    /* The first row. Above han, below sync and cuda. */
+    {"priority", "45", &sparse_integer, &given.priority, MAY_DIFFER, OPAL_INFO_LVL_3,
+     "Priority of the component. It runs only when this is set, or `coll` names it"},
+    {"dynamic_rules_filename", NULL, &sparse_text, &given.rules_file, MAY_DIFFER, OPAL_INFO_LVL_3,
+     "A rules file, in sparse's format or in coll/han's, to use in place of the built-in rules"},
+    {"overlay", "circulant", &sparse_overlay_kind, &sparse_settings.overlay, MUST_AGREE,
+     OPAL_INFO_LVL_3,
+     "Which leaders of nodes may talk to each other: circulant, ring_tree or mesh"},
+    {"reproducible", "false", &sparse_boolean, &sparse_settings.reproducible, MUST_AGREE,
+     OPAL_INFO_LVL_3, "Make reductions give the same bits under any placement of the same ranks"},
+    {"max_scratch", "64m", &sparse_size_from_1k, &sparse_settings.max_scratch, MUST_AGREE,
+     OPAL_INFO_LVL_4, "Working memory for one operation; larger ones run in rounds"},
+    {"max_shm", "64m", &sparse_size, &sparse_settings.max_shm, MAY_DIFFER, OPAL_INFO_LVL_4,
+     "Shared memory for each process; communicators beyond it use point-to-point"},
+    {"max_dynamic_errors", "10", &sparse_count, &sparse_settings.max_dynamic_errors, MAY_DIFFER,
+     OPAL_INFO_LVL_4, "The most warnings, for each process, about rules that cannot apply"},
+    {"dump_dynamic_rules", "false", &sparse_boolean, &given.dump, MAY_DIFFER, OPAL_INFO_LVL_3,
+     "Print the rules in force"},
+    {"trace", "false", &sparse_boolean, &sparse_settings.trace, MAY_DIFFER, OPAL_INFO_LVL_3,
+     "Print each distinct decision"},
+    {"report", NULL, &sparse_text, &sparse_settings.report, MAY_DIFFER, OPAL_INFO_LVL_3,
+     "A file for a summary of the run, or - for standard error"},
+    {"jitter", "0", &sparse_integer, &sparse_settings.jitter, MAY_DIFFER, OPAL_INFO_LVL_9,
+     "For testing: a seed for random delays between the steps of collectives; 0 for none"},
+};
+enum { PRIORITY = 0, PARAMETERS = sizeof parameters / sizeof *parameters };
+_Static_assert((int)PARAMETERS <= SPARSE_MOST_PARAMETERS, "raise SPARSE_MOST_PARAMETERS");
 
-static int add(const mca_base_component_t *component, const char *name, mca_base_var_type_t type,
-               mca_base_var_info_lvl_t level, void *storage, const char *help)
-{
-    return mca_base_component_var_register(component, name, help, type, NULL, 0, 0, level,
-                                           MCA_BASE_VAR_SCOPE_READONLY, storage);
-}
+/* Open MPI owns these strings. */
+static char *texts[PARAMETERS], *forced[SPARSE_COLLECTIVES][SPARSE_LEVELS];
+
+static struct sparse_error error;
 
 static void add_text(const mca_base_component_t *component, const char *name, const char *initial,
                      mca_base_var_info_lvl_t level, char **storage, const char *help)
 {
     *storage = (char *)initial;
-    add(component, name, MCA_BASE_VAR_TYPE_STRING, level, storage, help);
+    mca_base_component_var_register(component, name, help, MCA_BASE_VAR_TYPE_STRING, NULL, 0, 0,
+                                    level, MCA_BASE_VAR_SCOPE_READONLY, storage);
 }
 
-/* These are strings, not enumerations: they take options, and components that we do not know. */
 static void add_forced(const mca_base_component_t *component, enum sparse_collective collective,
                        enum sparse_level level)
 {
@@ -47,73 +78,58 @@ static void add_forced(const mca_base_component_t *component, enum sparse_collec
         "Forces the choice for %s at the %s level, whatever the rules say: auto, %s, or the name "
         "of a coll component. Options may follow, as in a rule",
         sparse_collectives[collective].name, sparse_level_names[level], choices);
-    add_text(component, name, "auto", OPAL_INFO_LVL_6, &given.forced[collective][level], help);
+    add_text(component, name, "auto", OPAL_INFO_LVL_6, &forced[collective][level], help);
 }
 
 void sparse_parameters_register(const mca_base_component_t *component)
 {
-    struct sparse_settings *settings = &sparse_settings;
-    given.priority = PRIORITY;
-    given.dump = settings->reproducible = settings->trace = false;
-    settings->max_dynamic_errors = MAX_DYNAMIC_ERRORS;
-    settings->jitter = 0;
-    given.priority_index =
-        add(component, "priority", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_3, &given.priority,
-            "Priority of the component. It runs only when this is set, or `coll` names it");
-    add_text(
-        component, "dynamic_rules_filename", NULL, OPAL_INFO_LVL_3, &given.rules_file,
-        "A rules file, in sparse's format or in coll/han's, to use in place of the built-in rules");
-    add_text(component, "overlay", "circulant", OPAL_INFO_LVL_3, &given.overlay,
-             "Which leaders of nodes may talk to each other: circulant, ring_tree or mesh");
-    add(component, "reproducible", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &settings->reproducible,
-        "Make reductions give the same bits under any placement of the same ranks");
-    add_text(component, "max_scratch", "64m", OPAL_INFO_LVL_4, &given.max_scratch,
-             "Working memory for one operation; larger ones run in rounds");
-    add_text(component, "max_shm", "64m", OPAL_INFO_LVL_4, &given.max_shm,
-             "Shared memory for each process; communicators beyond it use point-to-point");
-    add(component, "max_dynamic_errors", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_4,
-        &settings->max_dynamic_errors,
-        "The most warnings, for each process, about rules that cannot apply");
-    add(component, "dump_dynamic_rules", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &given.dump,
-        "Print the rules in force");
-    add(component, "trace", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &settings->trace,
-        "Print each distinct decision");
-    add_text(component, "report", NULL, OPAL_INFO_LVL_3, &given.report,
-             "A file for a summary of the run, or - for standard error");
-    add(component, "jitter", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_9, &settings->jitter,
-        "For testing: a seed for random delays between the steps of collectives; 0 for none");
+    for (int i = 0; i < PARAMETERS; i++)
+        add_text(component, parameters[i].name, parameters[i].initial, parameters[i].level,
+                 &texts[i], parameters[i].help);
     for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
         for (int level = 0; level < SPARSE_LEVELS; level++)
             add_forced(component, collective, level);
 }
 
-int sparse_parameters_priority(bool named)
+/* A wrong value leaves the default, on which the ranks can come together to report it. */
+static bool load(int index)
 {
-    mca_base_var_source_t source = MCA_BASE_VAR_SOURCE_DEFAULT;
-    mca_base_var_get_value(given.priority_index, NULL, &source, NULL);
-    return named || source != MCA_BASE_VAR_SOURCE_DEFAULT ? given.priority : -1;
-}
-
-static bool refuse(const char *name, const char *value, const char *wanted)
-{
-    snprintf(error.message, sizeof error.message, "coll_sparse_%s: \"%.80s\" is not %s", name,
-             value ? value : "", wanted);
+    const struct parameter *parameter = &parameters[index];
+    const char *text = texts[index] ? texts[index] : "";
+    if (parameter->kind->read(text, parameter->setting))
+        return true;
+    parameter->kind->read(parameter->initial, parameter->setting);
+    snprintf(error.message, sizeof error.message, "coll_sparse_%s: \"%.80s\" is not %s",
+             parameter->name, text, parameter->kind->wanted);
     return false;
 }
 
-static bool load_size(const char *name, const char *text, uint64_t least, size_t *size)
+int sparse_parameters_priority(bool named)
 {
-    uint64_t value;
-    if (!text || !sparse_parse_size(text, strlen(text), &value))
-        return refuse(name, text, "a size such as 65536, 512k, 64m or 1g");
-    *size = value;
-    return value >= least || refuse(name, text, "1k or more");
+    mca_base_var_source_t source = MCA_BASE_VAR_SOURCE_DEFAULT;
+    mca_base_var_get_value(mca_base_var_find(NULL, "coll", "sparse", parameters[PRIORITY].name),
+                           NULL, &source, NULL);
+    load(PRIORITY);
+    return named || source != MCA_BASE_VAR_SOURCE_DEFAULT ? given.priority : -1;
+}
+
+void sparse_parameters_digest(uint64_t digests[SPARSE_MOST_PARAMETERS])
+{
+    for (int i = 0; i < SPARSE_MOST_PARAMETERS; i++)
+        digests[i] = i < PARAMETERS && parameters[i].among_ranks == MUST_AGREE
+                         ? sparse_value_digest(parameters[i].kind, parameters[i].setting)
+                         : 0;
+}
+
+const char *sparse_parameter_name(int index)
+{
+    return parameters[index].name;
 }
 
 static bool load_rules(struct sparse_settings *settings)
 {
     struct sparse_rules **lists[] = {&settings->built_in, &settings->forced, &settings->rules};
-    bool has_file = given.rules_file && *given.rules_file;
+    bool has_file = given.rules_file;
     strcpy(error.message, "out of memory");
     for (int i = 0; i < 2 + has_file; i++)
         if (!(*lists[i] = sparse_rules_new((const char *const *)settings->loaded)))
@@ -124,7 +140,7 @@ static bool load_rules(struct sparse_settings *settings)
         return false;
     for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++) {
         for (int level = 0; level < SPARSE_LEVELS; level++) {
-            const char *value = given.forced[collective][level];
+            const char *value = forced[collective][level];
             if (value && *value &&
                 !sparse_rules_add_parameter(settings->forced, collective, level, value, &error))
                 return false;
@@ -160,14 +176,10 @@ void sparse_settings_load(void)
         opal_argv_append_nosize(&settings->loaded, item->cli_component->mca_component_name);
         sparse_components_add(&settings->everywhere, item->cli_component->mca_component_name);
     }
-    settings->report = given.report && *given.report ? given.report : NULL;
-    settings->overlay = sparse_overlay_named(given.overlay ? given.overlay : "");
-    bool loaded =
-        load_rules(settings) &&
-        (settings->overlay < SPARSE_OVERLAYS ||
-         refuse("overlay", given.overlay, "one of circulant, ring_tree, mesh")) &&
-        load_size("max_scratch", given.max_scratch, LEAST_SCRATCH, &settings->max_scratch) &&
-        load_size("max_shm", given.max_shm, 0, &settings->max_shm);
+    bool loaded = true;
+    for (int i = 0; i < PARAMETERS; i++)
+        loaded = load(i) && loaded;
+    loaded = loaded && load_rules(settings);
     if (loaded) {
         keep_named_components(settings->forced);
         keep_named_components(settings->rules);

@@ -1,11 +1,21 @@
-/* The fingerprint by which ranks compare their rules. */
+#include "rules/hash.h"
+
 #include "rules/list.h"
+
+#include <string.h>
 
 /* One-to-one in either argument, so a single changed field always changes the result. */
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
     hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
     return hash ^ hash >> 32;
+}
+
+uint64_t sparse_hash_bytes(uint64_t hash, const void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = mix(hash, ((const unsigned char *)bytes)[i]);
+    return hash;
 }
 
 static uint64_t hash_rule(const struct sparse_rule *rule)
@@ -26,10 +36,7 @@ uint64_t sparse_rules_hash(const struct sparse_rules *rules)
     uint64_t hash = mix(1, rules->count);
     for (size_t i = 0; i < rules->count; i++)
         hash = mix(hash, hash_rule(&rules->list[i]));
-    for (int i = 0; i < rules->component_count; i++) {
-        for (const char *letter = rules->components[i]; *letter; letter++)
-            hash = mix(hash, (unsigned char)*letter);
-        hash = mix(hash, 0);
-    }
+    for (int i = 0; i < rules->component_count; i++)
+        hash = sparse_hash_bytes(hash, rules->components[i], strlen(rules->components[i]) + 1);
     return hash;
 }

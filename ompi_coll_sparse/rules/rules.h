@@ -111,5 +111,7 @@ void sparse_list_choices(enum sparse_collective collective, enum sparse_level le
 
 /* Reads "512", "64k", "64KiB", "1m" and the like. */
 bool sparse_parse_size(const char *text, size_t length, uint64_t *size);
+/* Reads on, off, yes, no, true and false in any case, and 1 and 0. */
+bool sparse_parse_boolean(const char *text, bool *value);
 
 #endif

@@ -147,3 +147,16 @@ bool sparse_parse_size(const char *text, size_t length, uint64_t *size)
     *size = value << shift;
     return true;
 }
+
+bool sparse_parse_boolean(const char *text, bool *value)
+{
+    static const char *const words[] = {"off", "on", "no", "yes", "false", "true", "0", "1"};
+    struct sparse_word word = {.text = text, .length = strlen(text)};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (sparse_word_is(word, words[i])) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}

@@ -146,6 +146,37 @@ differing() {
         refused "$2.* between rank 0 and rank 2" 3 -- calls bcast
 }
 
+# Ranks agree on the value, however they spell it.
+booleans() {
+    # shellcheck disable=SC2016 # for the ranks' shell
+    local prologue='words=($WORDS); export OMPI_MCA_coll_sparse_reproducible=${words[rank]}'
+    job 4 -x "WORDS=On yES true 1" trace=on dump_dynamic_rules=No -- calls bcast
+    has '^coll:sparse: bcast '
+    lacks '^coll:sparse: rule: |^---'
+    job 4 -x "WORDS=Off NO false 0" trace=oFF dump_dynamic_rules=YES -- calls bcast
+    has '^coll:sparse: rule: '
+    lacks '^coll:sparse: bcast |^---'
+    refused "reproducible differs between rank 0 and rank 2" 3 -x "WORDS=no off on" -- calls bcast
+}
+
+# Whatever ompi_info lists, so that no parameter is left out. Any text is the name of a file.
+every_wrong_value() {
+    local parameter levels='_(global|intra_node|inter_node)$'
+    ompi_info --param coll sparse --level 9 --parsable |
+        sed -En 's/.*:param:coll_sparse_([a-z_]*):value:.*/\1/p' |
+        grep -Ev "$levels|^(report|dynamic_rules_filename)$" >parameters
+    has '^priority$' parameters
+    for parameter in $(<parameters); do
+        refused "coll_sparse_$parameter: \"1x\" is not " 1 "$parameter=1x" -- calls bcast
+    done
+}
+
+# The component must run to say so, although only its priority asks for it.
+wrong_priority() {
+    unset OMPI_MCA_coll
+    wrong priority=high 'coll_sparse_priority.*high'
+}
+
 check quick "runs only when named or given a priority" only_when_asked
 check quick "ompi_info lists the parameters" listed_by_ompi_info
 check usual "the global parameters beat the file" every_pair global flat
@@ -172,6 +203,12 @@ check quick "a wrong choice" wrong bcast_inter_node=rnig 'coll_sparse_bcast_inte
 check usual "a choice of another level" wrong bcast_global=shm 'coll_sparse_bcast_global.*flat'
 check usual "a wrong overlay" wrong overlay=star 'coll_sparse_overlay.*circulant, ring_tree, mesh'
 check usual "a wrong size" wrong max_scratch=lots 'coll_sparse_max_scratch.*lots'
+check quick "booleans in any spelling" booleans
+check usual "a wrong boolean" wrong reproducible=2 'coll_sparse_reproducible.*on, off, yes, no'
+check usual "a negative count" wrong max_dynamic_errors=-1 'coll_sparse_max_dynamic_errors.*-1'
+check usual "a number out of range" wrong jitter=4294967296 'coll_sparse_jitter.*4294967296'
+check usual "a wrong priority" wrong_priority
+check usual "a wrong value in every parameter" every_wrong_value
 check quick "differing overlays" differing overlay=mesh overlay
 check usual "differing choices" differing bcast_global=flat parameters
 check usual "differing reproducible" differing reproducible=1 reproducible

@@ -63,9 +63,9 @@ static void find_layout(struct sparse_layout *layout)
 static void read_settings(struct sparse_tuning *tuning, bool with_rivals)
 {
     char *overlay = sparse_tool_allocated(read_parameter("sparse", "overlay"));
-    bool *reproducible = sparse_tool_allocated(read_parameter("sparse", "reproducible"));
+    char *reproducible = sparse_tool_allocated(read_parameter("sparse", "reproducible"));
     tuning->overlay = sparse_overlay_named(overlay);
-    tuning->reproducible = *reproducible;
+    sparse_parse_boolean(reproducible, &tuning->reproducible);
     free(overlay);
     free(reproducible);
     for (int i = 0, count = 0; with_rivals && i < SPARSE_RIVALS; i++)

@@ -1,0 +1,71 @@
+#include "mca/values.h"
+
+#include "rules/hash.h"
+#include "rules/rules.h"
+#include "topology/overlay.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_boolean(const char *text, void *setting)
+{
+    return sparse_parse_boolean(text, setting);
+}
+
+static bool read_integer(const char *text, void *setting)
+{
+    char *end;
+    long long value = strtoll(text, &end, 0);
+    *(int *)setting = (int)value;
+    return end != text && !*end && value >= INT_MIN && value <= INT_MAX;
+}
+
+static bool read_count(const char *text, void *setting)
+{
+    return read_integer(text, setting) && *(int *)setting >= 0;
+}
+
+static bool read_size(const char *text, void *setting)
+{
+    uint64_t value = 0;
+    bool right = sparse_parse_size(text, strlen(text), &value);
+    *(size_t *)setting = value;
+    return right;
+}
+
+static bool read_size_from_1k(const char *text, void *setting)
+{
+    return read_size(text, setting) && *(size_t *)setting >= 1 << 10;
+}
+
+static bool read_overlay(const char *text, void *setting)
+{
+    return (*(enum sparse_overlay *)setting = sparse_overlay_named(text)) < SPARSE_OVERLAYS;
+}
+
+static bool read_text(const char *text, void *setting)
+{
+    *(const char **)setting = *text ? text : NULL;
+    return true;
+}
+
+const struct sparse_kind sparse_boolean = {read_boolean, sizeof(bool),
+                                           "one of on, off, yes, no, true, false, 1, 0"};
+const struct sparse_kind sparse_integer = {read_integer, sizeof(int), "an integer of 32 bits"};
+const struct sparse_kind sparse_count = {read_count, sizeof(int), "a number from 0 to 2147483647"};
+const struct sparse_kind sparse_size = {read_size, sizeof(size_t),
+                                        "a size such as 65536, 512k, 64m or 1g"};
+const struct sparse_kind sparse_size_from_1k = {
+    read_size_from_1k, sizeof(size_t), "a size of 1k or more, such as 65536, 512k, 64m or 1g"};
+const struct sparse_kind sparse_overlay_kind = {read_overlay, sizeof(enum sparse_overlay),
+                                                "one of circulant, ring_tree, mesh"};
+const struct sparse_kind sparse_text = {read_text, sizeof(const char *), "text"};
+
+uint64_t sparse_value_digest(const struct sparse_kind *kind, const void *setting)
+{
+    if (kind != &sparse_text)
+        return sparse_hash_bytes(SPARSE_HASH_SEED, setting, kind->bytes);
+    const char *text = *(const char *const *)setting;
+    return text ? sparse_hash_bytes(SPARSE_HASH_SEED, text, strlen(text)) : 0;
+}
