@@ -45,12 +45,9 @@ SPARSE_INLINE int run(sparse_module_t *module, struct sparse_entry *entry,
                       const struct sparse_call *call, enum sparse_collective collective)
 {
     struct sparse_lane *lane = module->blocking;
-    int status;
     if (!entry->verdict.planned)
         return hand_on(module, entry->verdict.target, call);
-    while (__builtin_expect(
-        (status = sparse_lane_begin(lane, entry, call, collective)) == SPARSE_BLOCKED, 0))
-        opal_progress();
+    int status = sparse_lane_begin(lane, entry, call, collective);
     if (status == OMPI_SUCCESS)
         status = sparse_run_wait(&lane->run);
     if (sparse_lane_owes_progress(lane))

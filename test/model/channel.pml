@@ -3,10 +3,10 @@
  * Nobody may touch memory that another still needs, and all must finish. */
 
 #define STAMP_RELEASE 1  /* sparse_link_stamp */
-#define STAMP_ACQUIRE 2  /* sparse_link_peek */
+#define STAMP_ACQUIRE 2  /* sparse_link_receive */
 #define COUNT_RELEASE 3  /* sparse_link_consume */
 #define ROOM_ACQUIRE 4   /* sparse_link_has_room */
-#define CLAIM_ACQUIRE 5  /* settle_claim */
+#define CLAIM_ACQUIRE 5  /* sparse_channel_free_claim */
 #define LAST_READER 6    /* only the last reader's claim frees a shared payload */
 #define AWAIT_LENDING 7  /* sparse_channel_returned */
 

@@ -31,7 +31,7 @@ breaks() {
 
 # The models are written by hand, so they must be looked at when the code's orderings change.
 same_orderings() {
-    diff <(cd "$srcdir/ompi_coll_sparse/engine" && cat channel.h channel.c region.c | tr -d ' \n' |
+    diff <(cd "$srcdir/ompi_coll_sparse/engine/shm" && cat channel.h channel.c region.c | tr -d ' \n' |
         grep -Eo 'atomic_(load|store|fetch_add)_explicit[^;]*' |
         sed -E 's/atomic_([a-z_]*)_explicit.*memory_order_([a-z_]*).*/\1 \2/') - <<END
 load acquire

@@ -1,6 +1,6 @@
 #include "engine/bootstrap/service.h"
 
-#include <sched.h>
+#include "engine/run/backoff.h"
 
 /* Not max_scratch: service collectives run before the ranks know that their settings agree. */
 enum { SERVICE_SCRATCH = 64 << 20 };
@@ -44,13 +44,10 @@ int sparse_service(const struct sparse_layout *layout, ompi_communicator_t *comm
     struct sparse_service service = {0};
     int status = sparse_service_start(&service, layout, comm, SPARSE_TAG_SERVICE, records,
                                       record_bytes, kernel);
-    if (status == OMPI_SUCCESS) {
-        /* Inside MPI_Init, Open MPI does not yet yield on a oversubscribed node. */
-        while ((status = sparse_run_advance(&service.run)) == SPARSE_BLOCKED) {
-            opal_progress();
-            sched_yield();
-        }
-    }
+    /* Inside MPI_Init, Open MPI does not yet know whether the node is oversubscribed. */
+    service.run.backoff.always_yields = true;
+    if (status == OMPI_SUCCESS)
+        status = sparse_run_wait(&service.run);
     sparse_service_free(&service);
     return status;
 }

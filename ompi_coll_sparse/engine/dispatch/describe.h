@@ -7,10 +7,9 @@
 #ifndef SPARSE_DESCRIBE_H
 #define SPARSE_DESCRIBE_H
 
+#include "compat/inline.h"
 #include "engine/dispatch/call.h"
 #include "plan/plan.h"
-
-#define SPARSE_INLINE static inline __attribute__((always_inline))
 
 enum sparse_key_flag {
     SPARSE_IN_PLACE = 1,

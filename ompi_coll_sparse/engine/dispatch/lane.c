@@ -171,8 +171,6 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
                                      .commutative = sparse_key_flags(&entry->key) & SPARSE_COMMUTES,
                                      .shared_memory = shared_memory,
                                      .max_scratch = sparse_settings.max_scratch};
-    if (shared_memory)
-        problem.commons = sparse_channel_commons(lane->run.channel);
     sparse_problem_adopt(&problem, &entry->verdict.decision);
     bool planned =
         divide_buffers(entry, call, &problem) && sparse_plan_start(&entry->plan, &problem);

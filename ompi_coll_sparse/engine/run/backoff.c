@@ -4,16 +4,15 @@
 
 #include <sched.h>
 
-/* Tuning constants. Waking a rank costs more than a few turns do. */
-enum { TURNS_WITHOUT_PROGRESS = 4, TURNS_BEFORE_A_NAP = 12, NAP_MICROSECONDS = 8000 };
-/* A nap that runs out may have held up someone who needs Open MPI's progress from this rank. It is
- * the last in its wait, and is paid off over so many more. In the background, only calls that take
- * long anyway may nap. */
-enum {
-    WAITS_PER_FAILED_NAP = 128,
-    MOST_DEBT = 4 * WAITS_PER_FAILED_NAP,
-    BACKGROUND_BYTES = 256 << 10
-};
+/* Tuning constants. Spinning on a cell lasts about as long as a few calls of Open MPI's progress.
+ * Waking a rank costs more than a few turns at the scheduler do. */
+enum { SPINS = 200, POLLS_PER_YIELD = 256 };
+enum { TURNS_WITHOUT_PROGRESS = 4, TURNS_BEFORE_SLEEP = 12, SLEEP_MICROSECONDS = 8000 };
+/* A sleep that times out may have held up someone who needs Open MPI's progress from this rank. So
+ * that wait sleeps no more, and on average only one long wait in WAITS_PER_TIMEOUT may end so. */
+enum { WAITS_PER_TIMEOUT = 128, MOST_DEBT = 4 * WAITS_PER_TIMEOUT };
+/* Of non-blocking calls, only those that take long anyway may sleep. */
+enum { BACKGROUND_BYTES = 256 << 10 };
 
 _Thread_local bool sparse_yields_itself;
 
@@ -24,7 +23,7 @@ void sparse_progress_without_yielding(void)
     sparse_yields_itself = false;
 }
 
-int sparse_backoff_advance(struct sparse_run *run)
+inline int sparse_backoff_advance(struct sparse_run *run)
 {
     int status = sparse_run_advance(run);
     if (run->channel && run->channel->oversubscribed && sparse_doorbells_ring(run->channel))
@@ -34,29 +33,30 @@ int sparse_backoff_advance(struct sparse_run *run)
     return status;
 }
 
+/* A rank with a transfer under way needs Open MPI's progress, whatever its present step is. */
 static bool waits_for_node(const struct sparse_run *run)
 {
     return run->channel && run->channel->oversubscribed && run->oldest_ticket == run->next_ticket;
 }
 
 /* Inside one node all ranks have like shares of the work, and sleeping would leave cores idle.
- * And while another component waits, nobody rings. */
-static bool is_worth_a_nap(const struct sparse_run *run)
+ * A peer that is inside another component's collective rings no doorbell until it returns. */
+static bool is_worth_sleeping(const struct sparse_run *run)
 {
     const struct sparse_problem *problem = &run->plan->problem;
-    return run->plan->network.size > 1 && !problem->delegates &&
+    return problem->layout->nodes > 1 && !problem->delegates &&
            (!run->backoff.in_background ||
             sparse_max(sparse_input_bytes(problem), sparse_output_bytes(problem)) >=
                 BACKGROUND_BYTES);
 }
 
-static bool can_afford_a_nap(struct sparse_backoff *backoff)
+static bool can_afford_sleep(struct sparse_backoff *backoff)
 {
     backoff->debt -= backoff->debt > 0;
     return backoff->debt < MOST_DEBT;
 }
 
-static int nap(struct sparse_run *run)
+static int sleep_on_doorbell(struct sparse_run *run)
 {
     const struct sparse_step *step = run->step;
     bool reads = step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
@@ -67,10 +67,10 @@ static int nap(struct sparse_run *run)
         sparse_doorbell_arm(run->channel, 0);
         return status;
     }
-    if (sparse_doorbell_await(run->channel, NAP_MICROSECONDS))
+    if (sparse_doorbell_await(run->channel, SLEEP_MICROSECONDS))
         run->backoff.idle_turns--;
     else
-        run->backoff.debt += WAITS_PER_FAILED_NAP;
+        run->backoff.debt += WAITS_PER_TIMEOUT;
     return sparse_backoff_advance(run);
 }
 
@@ -78,9 +78,9 @@ static int take_turns(struct sparse_run *run)
 {
     int status;
     do {
-        if (++run->backoff.idle_turns == TURNS_BEFORE_A_NAP && waits_for_node(run) &&
-            is_worth_a_nap(run) && can_afford_a_nap(&run->backoff))
-            return nap(run);
+        if (++run->backoff.idle_turns == TURNS_BEFORE_SLEEP && waits_for_node(run) &&
+            is_worth_sleeping(run) && can_afford_sleep(&run->backoff))
+            return sleep_on_doorbell(run);
         sched_yield();
         status = sparse_backoff_advance(run);
     } while (status == SPARSE_BLOCKED && waits_for_node(run) &&
@@ -88,7 +88,7 @@ static int take_turns(struct sparse_run *run)
     return status;
 }
 
-int sparse_backoff_give_way(struct sparse_run *run)
+__attribute__((noinline)) int sparse_backoff_give_way(struct sparse_run *run)
 {
     /* What the PML holds already, or can send now, comes out only through progress. */
     bool unpolled = run->step->kind == SPARSE_WAIT && run->step != run->backoff.polled;
@@ -100,12 +100,18 @@ int sparse_backoff_give_way(struct sparse_run *run)
 
 /* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
  * that costs a turn of every process. So we yield first, and look afterwards. */
-int sparse_backoff_wait(struct sparse_run *run)
+int sparse_run_wait(struct sparse_run *run)
 {
-    int status = sparse_backoff_advance(run);
-    while (status == SPARSE_BLOCKED && (status = sparse_backoff_give_way(run)) == SPARSE_BLOCKED) {
+    bool yields = opal_progress_yield_when_idle || run->backoff.always_yields;
+    run->spins = yields ? 0 : SPINS;
+    for (unsigned polls = 1;; polls++) {
+        int status = sparse_backoff_advance(run);
+        if (SPARSE_LIKELY(status != SPARSE_BLOCKED))
+            return status;
+        /* Open MPI does not notice a cpuset or a quota that has fewer cores than ranks. */
+        if ((yields || polls % POLLS_PER_YIELD == 0) &&
+            (status = sparse_backoff_give_way(run)) != SPARSE_BLOCKED)
+            return status;
         sparse_progress_without_yielding();
-        status = sparse_backoff_advance(run);
     }
-    return status;
 }

@@ -1,14 +1,10 @@
-#include "engine/counters.h"
-#include "engine/run/backoff.h"
-#include "engine/shm/fast_path.h"
 #include "engine/settings.h"
+#include "engine/shm/messages.h"
 
 #include <sched.h>
 #include <unistd.h>
 
-/* Tuning constants. Spinning on a cell lasts about as long as a few calls of Open MPI's progress.
- */
-enum { SPINS = 100, WAITS_PER_YIELD = 256 };
+/* Tuning constants. */
 enum { KEPT_BANK_BYTES = 4 << 10, COPY_BYTES_PER_PUSH = 32 << 10 };
 
 void sparse_run_construct(struct sparse_run *run, ompi_communicator_t *comm, int tag)
@@ -67,13 +63,14 @@ static int copy(struct sparse_run *run, const struct sparse_step *step)
     return OMPI_SUCCESS;
 }
 
-static int publish(struct sparse_run *run, const struct sparse_step *step)
+/* Publications leave in order. One that finds no room waits, while later steps go on. */
+SPARSE_INLINE int publish(struct sparse_run *run, const struct sparse_step *step)
 {
-    if (run->unsent)
-        return OMPI_SUCCESS;
+    int status = SPARSE_UNLIKELY(run->unsent) ? OMPI_SUCCESS : sparse_publish(run, step);
+    if (SPARSE_LIKELY(status != SPARSE_BLOCKED))
+        return status;
     run->unsent = step;
-    int status = sparse_push(run, step + 1);
-    return status == SPARSE_BLOCKED ? OMPI_SUCCESS : status;
+    return OMPI_SUCCESS;
 }
 
 static int drain(struct sparse_run *run)
@@ -82,10 +79,8 @@ static int drain(struct sparse_run *run)
     return drained ? OMPI_SUCCESS : SPARSE_BLOCKED;
 }
 
-static int end(struct sparse_run *run)
+__attribute__((noinline)) static int end(struct sparse_run *run)
 {
-    if (!run->borrowed && run->plan->whole)
-        return run->unsent ? SPARSE_BLOCKED : OMPI_SUCCESS;
     int status = drain(run);
     if (status == OMPI_SUCCESS)
         status =
@@ -112,7 +107,8 @@ __attribute__((cold)) static void jitter(void)
         sched_yield();
 }
 
-static inline int take_step(struct sparse_run *run, const struct sparse_step *step)
+__attribute__((noinline)) static int take_other_step(struct sparse_run *run,
+                                                     const struct sparse_step *step)
 {
     switch ((enum sparse_step_kind)step->kind) {
     case SPARSE_SEND:
@@ -120,11 +116,6 @@ static inline int take_step(struct sparse_run *run, const struct sparse_step *st
         return sparse_transfer_start(run, step);
     case SPARSE_WAIT:
         return sparse_transfers_wait(run, step->first, step->count);
-    case SPARSE_PUBLISH:
-        return publish(run, step);
-    case SPARSE_READ:
-    case SPARSE_READ_COMBINE:
-        return sparse_read(run, step);
     case SPARSE_DRAIN:
         return drain(run);
     case SPARSE_COPY:
@@ -141,10 +132,16 @@ static inline int take_step(struct sparse_run *run, const struct sparse_step *st
         if (run->unsent)
             return SPARSE_BLOCKED;
         return sparse_plan_more(run->plan) ? OMPI_SUCCESS : OMPI_ERROR;
-    case SPARSE_END:
-        return end(run);
+    default:
+        __builtin_unreachable();
     }
-    __builtin_unreachable();
+}
+
+SPARSE_INLINE bool is_plain_copy(const struct sparse_run *run, const struct sparse_step *step)
+{
+    return step->kind == SPARSE_COPY && !run->unsent &&
+           sparse_is_direct(run, step->target, step->bytes) &&
+           sparse_is_direct(run, step->source, step->bytes);
 }
 
 /* Other ranks may be waiting for this one, so the user must hear of it even if errors return. */
@@ -159,61 +156,41 @@ __attribute__((cold)) static int fail(struct sparse_run *run, int status)
     /* A send cannot be called back, so its scratch must never be used again. */
     memset(run->bank_bytes, 0, sizeof run->bank_bytes);
     memset(run->plan->cargo, 0, sizeof run->plan->cargo);
-    run->plan->plot.count = 0;
     return status;
 }
 
-__attribute__((noinline)) static int advance(struct sparse_run *run)
+/* The steps of a small call inside a node come first: they need no call and no jump table. */
+int sparse_run_advance(struct sparse_run *run)
 {
     const struct sparse_step *step = run->step;
-    int status = run->unsent ? sparse_push(run, step) : OMPI_SUCCESS;
+    int status = SPARSE_UNLIKELY(run->unsent) ? sparse_push(run, step) : OMPI_SUCCESS;
     if (status != OMPI_SUCCESS && status != SPARSE_BLOCKED)
         return fail(run, status);
     for (;;) {
         enum sparse_step_kind kind = step->kind;
-        if (__builtin_expect(sparse_settings.jitter, 0))
+        if (SPARSE_UNLIKELY(sparse_settings.jitter))
             jitter();
-        status = take_step(run, step);
-        if (status != OMPI_SUCCESS || kind == SPARSE_END)
+        if (kind == SPARSE_END) {
+            bool idle = !run->unsent && !run->borrowed && run->plan->whole;
+            status = SPARSE_LIKELY(idle) ? OMPI_SUCCESS : end(run);
             break;
-        step = kind == SPARSE_MORE ? run->plan->steps : step + 1;
+        }
+        if (kind == SPARSE_PUBLISH) {
+            status = publish(run, step);
+        } else if (kind == SPARSE_READ || kind == SPARSE_READ_COMBINE) {
+            status = sparse_read(run, step);
+        } else if (is_plain_copy(run, step)) {
+            sparse_copy_plain(sparse_direct(run, step->target, 0),
+                              sparse_direct(run, step->source, 0), step->bytes);
+            status = OMPI_SUCCESS;
+        } else if ((status = take_other_step(run, step)) == OMPI_SUCCESS && kind == SPARSE_MORE) {
+            step = run->plan->steps;
+            continue;
+        }
+        if (SPARSE_UNLIKELY(status != OMPI_SUCCESS))
+            break;
+        step++;
     }
     run->step = step;
     return status == OMPI_SUCCESS || status == SPARSE_BLOCKED ? status : fail(run, status);
-}
-
-int sparse_run_advance(struct sparse_run *run)
-{
-    bool watched =
-        sparse_settings.jitter | atomic_load_explicit(&sparse_counting, memory_order_relaxed);
-    while (!watched && !run->unsent && !run->done) {
-        if (sparse_run_quickly(run))
-            return OMPI_SUCCESS;
-        /* A long publication, or one for several readers, leaves by the general way, and the rest
-         * goes on here. */
-        const struct sparse_step *step = run->step;
-        if (step->kind != SPARSE_PUBLISH)
-            break;
-        int status = publish(run, step);
-        if (status != OMPI_SUCCESS)
-            return fail(run, status);
-        run->step++;
-    }
-    return advance(run);
-}
-
-int sparse_run_wait(struct sparse_run *run)
-{
-    run->spins = opal_progress_yield_when_idle ? 0 : SPINS;
-    if (opal_progress_yield_when_idle)
-        return sparse_backoff_wait(run);
-    int status = sparse_run_advance(run);
-    for (unsigned waits = 1; status == SPARSE_BLOCKED; waits++) {
-        opal_progress();
-        /* Open MPI does not notice a cpuset or a quota that has fewer cores than ranks. */
-        if (waits % WAITS_PER_YIELD == 0)
-            sched_yield();
-        status = sparse_run_advance(run);
-    }
-    return status;
 }

@@ -11,6 +11,15 @@
 /* Beside OMPI_SUCCESS and errors. */
 enum { SPARSE_BLOCKED = INT32_MAX };
 
+/* For backoff.c. */
+struct sparse_backoff {
+    bool always_yields;  /* even if Open MPI does not take the node for oversubscribed */
+    bool in_background;  /* not a blocking call, so the user may be waiting for something else */
+    unsigned idle_turns; /* yields since anything passed through the channel */
+    unsigned debt;       /* waits that must pass, for sleeps that timed out */
+    const struct sparse_step *polled; /* the last step that progress was called for */
+};
+
 struct sparse_run {
     const struct sparse_step *step;
     const struct sparse_step *unsent; /* the first publication that has not left, or NULL */
@@ -36,12 +45,7 @@ struct sparse_run {
     uint32_t transfer_room, oldest_ticket, next_ticket;
     size_t *unanswered; /* by rank: bytes sent since the last handshake; made on first use */
     size_t bank_bytes[SPARSE_BANKS];
-    struct sparse_backoff {               /* on a oversubscribed node */
-        unsigned idle_turns;              /* since anything passed through the channel */
-        unsigned debt;                    /* for naps that ran out */
-        bool in_background;               /* the user may be waiting for something else */
-        const struct sparse_step *polled; /* the last step that progress was called for */
-    } backoff;
+    struct sparse_backoff backoff;
     struct sparse_cursors cursors;
     struct sparse_levels *levels;
     const struct sparse_decision *decision; /* where it delegates */
@@ -72,7 +76,5 @@ static inline void sparse_run_begin(struct sparse_run *run, struct sparse_plan *
 
 /* After an error the run is of no further use. */
 int sparse_run_advance(struct sparse_run *run);
-/* Advances, and calls Open MPI's progress, until the run ends. */
-int sparse_run_wait(struct sparse_run *run);
 
 #endif

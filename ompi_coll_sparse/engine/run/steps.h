@@ -5,10 +5,6 @@
 
 #include "engine/run/run.h"
 
-/* Tuning constant: a longer message is cut, so that its reader can start while the writer goes on.
- */
-enum { SPARSE_UNCUT_BYTES = SPARSE_LARGEST_SLOT_ELEMENT };
-
 /* Bytes in plain memory; or if `pointer` is NULL, at `offset` in a view. */
 struct sparse_data {
     char *pointer;
@@ -33,9 +29,9 @@ static inline bool sparse_is_direct(const struct sparse_run *run, struct sparse_
     return ref.offset + bytes <= run->direct[ref.space];
 }
 
-static inline char *sparse_direct(const struct sparse_run *run, struct sparse_ref ref)
+static inline char *sparse_direct(const struct sparse_run *run, struct sparse_ref ref, size_t skip)
 {
-    return (char *)((uintptr_t)run->base[ref.space] + ref.offset);
+    return (char *)((uintptr_t)run->base[ref.space] + ref.offset + skip);
 }
 
 /* `bytes` is not 0. */
@@ -43,8 +39,8 @@ static inline struct sparse_data sparse_resolve(const struct sparse_run *run, st
                                                 size_t skip, size_t bytes)
 {
     size_t offset = ref.offset + skip;
-    if (__builtin_expect(sparse_is_direct(run, ref, skip + bytes), 1))
-        return sparse_plain(sparse_direct(run, ref) + skip);
+    if (SPARSE_LIKELY(sparse_is_direct(run, ref, skip + bytes)))
+        return sparse_plain(sparse_direct(run, ref, skip));
     const struct sparse_view *view = &run->views[ref.space];
     return (struct sparse_data){sparse_view_pointer(view, offset, bytes), view, offset};
 }
@@ -56,7 +52,7 @@ int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
 
 static inline void sparse_copy_plain(char *target, const char *source, size_t bytes)
 {
-    if (bytes == sizeof(uint64_t)) /* the most common size needs no call */
+    if (SPARSE_LIKELY(bytes == sizeof(uint64_t))) /* the most common size needs no call */
         memcpy(target, source, sizeof(uint64_t));
     else if (bytes)
         memmove(target, source, bytes);
@@ -84,10 +80,6 @@ static inline int sparse_combine(struct sparse_run *run, struct sparse_data targ
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step);
 int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count);
 void sparse_transfers_abandon(struct sparse_run *run);
-
-/* Shared memory. Lets the publications from `run->unsent` up to `end` leave. */
-int sparse_push(struct sparse_run *run, const struct sparse_step *end);
-int sparse_read(struct sparse_run *run, const struct sparse_step *step);
 
 int sparse_call_component(struct sparse_run *run, const struct sparse_delegation *delegation);
 

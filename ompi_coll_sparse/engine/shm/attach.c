@@ -1,6 +1,7 @@
 #include "engine/shm/attach.h"
 
 #include "engine/bootstrap/service.h"
+#include "engine/run/backoff.h"
 #include "engine/shm/region.h"
 
 enum { CONNECTED = 1, MAY_LEND = 2, OVERSUBSCRIBED = 4 };
@@ -17,7 +18,9 @@ struct sparse_attachment {
 
 static int advance(struct sparse_attachment *attachment, const struct sparse_run *run, int me)
 {
-    int status = sparse_run_advance(&attachment->service.run);
+    int (*go_on)(struct sparse_run *) =
+        run->backoff.in_background ? sparse_run_advance : sparse_run_wait;
+    int status = go_on(&attachment->service.run);
     if (status != OMPI_SUCCESS || attachment->voting)
         return status;
     attachment->voting = true;
@@ -26,7 +29,7 @@ static int advance(struct sparse_attachment *attachment, const struct sparse_run
                            (opal_progress_yield_when_idle ? OVERSUBSCRIBED : 0);
     status = sparse_service_start(&attachment->service, &attachment->node, run->comm, run->tag,
                                   &attachment->vote, 1, sparse_bitwise_and());
-    return status == OMPI_SUCCESS ? sparse_run_advance(&attachment->service.run) : status;
+    return status == OMPI_SUCCESS ? go_on(&attachment->service.run) : status;
 }
 
 int sparse_attach(struct sparse_attachment **attachment, struct sparse_run *run,

@@ -12,6 +12,8 @@
 #ifndef SPARSE_CHANNEL_H
 #define SPARSE_CHANNEL_H
 
+#include "compat/inline.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,8 +38,16 @@ struct sparse_cell {
 enum {
     SPARSE_STAMP_LENGTH = 0xff, /* of a payload in the cell itself */
     SPARSE_STAMP_SLOT = 0x100,
-    SPARSE_STAMP_REFERENCE = 0x200,
+    SPARSE_STAMP_CMA = 0x200,  /* the payload is in the writer's private memory */
     SPARSE_STAMP_LAST = 0x400, /* of its message */
+};
+
+/* What one cell brings. */
+struct sparse_fragment {
+    const char *data; /* NULL if this process cannot address it */
+    uint64_t where;   /* in the writer's slots or private memory */
+    size_t bytes;
+    uint32_t flags;
 };
 
 struct sparse_link {
@@ -80,7 +90,6 @@ struct sparse_channel {
     int members;
     _Atomic uint32_t *doorbell;
     struct sparse_sleeper *sleepers; /* by member */
-    char **origins;                  /* by member: the start of its shared memory */
     struct sparse_lease *lease;
 };
 
@@ -102,10 +111,19 @@ static inline void sparse_pause(void)
 static inline bool sparse_link_has_room(const struct sparse_channel *channel,
                                         struct sparse_link *link)
 {
-    if (link->written - link->known_read < channel->depth)
+    if (SPARSE_LIKELY(link->written - link->known_read < channel->depth))
         return true;
     link->known_read = atomic_load_explicit(link->their_count, memory_order_acquire);
     return link->written - link->known_read < channel->depth;
+}
+
+static inline bool sparse_channel_has_room(struct sparse_channel *channel, const int *readers,
+                                           uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (!sparse_link_has_room(channel, &channel->links[readers[i]]))
+            return false;
+    return true;
 }
 
 static inline struct sparse_cell *sparse_link_next(const struct sparse_channel *channel,
@@ -121,23 +139,47 @@ static inline void sparse_link_stamp(struct sparse_link *link, struct sparse_cel
                           memory_order_release);
 }
 
-/* The next cell from the peer, and its flags; or NULL if it has not come after `spins` more looks.
- */
-static inline const struct sparse_cell *sparse_link_peek(const struct sparse_channel *channel,
-                                                         const struct sparse_link *link, int spins,
-                                                         uint32_t *flags)
+/* Tuning constant: prefetching more than this holds up the writer. So does prefetching more than
+ * half of it at every poll. */
+enum { SPARSE_PREFETCH_BYTES = 1024 };
+
+/* Polls up to 1 + `spins` times for the peer's next fragment, which stays valid until it is
+ * consumed. Meanwhile it prefetches the slot that `expected` bytes will likely be in, so that the
+ * payload arrives along with its cell and not after it. */
+SPARSE_INLINE bool sparse_link_receive(const struct sparse_channel *channel,
+                                       struct sparse_link *link, size_t expected, int spins,
+                                       struct sparse_fragment *fragment)
 {
     const struct sparse_cell *cell = &link->in[link->read & (channel->depth - 1)];
+    bool prefetches = expected > SPARSE_CELL_BYTES && expected <= SPARSE_PREFETCH_BYTES;
     uint32_t number = link->read + 1;
-    for (;;) {
-        uint64_t stamp = atomic_load_explicit(&cell->stamp, memory_order_acquire);
-        *flags = (uint32_t)stamp;
-        if (stamp >> 32 == number)
-            return cell;
-        if (spins-- == 0)
-            return NULL;
+    uint64_t stamp;
+    for (;; spins--) {
+        if (prefetches && (expected <= SPARSE_PREFETCH_BYTES / 2 || spins % 2 == 0)) {
+            const char *slot = link->their_slots +
+                               ((link->slot_end + link->slot_gap) & (channel->slots_bytes - 1));
+            for (size_t at = 0; at < expected; at += SPARSE_LINE)
+                __builtin_prefetch(slot + at);
+        }
+        stamp = atomic_load_explicit(&cell->stamp, memory_order_acquire);
+        if (SPARSE_LIKELY(stamp >> 32 == number))
+            break;
+        if (!spins)
+            return false;
         sparse_pause();
     }
+    uint32_t flags = (uint32_t)stamp;
+    if (SPARSE_LIKELY(!(flags & (SPARSE_STAMP_SLOT | SPARSE_STAMP_CMA)))) {
+        *fragment = (struct sparse_fragment){cell->payload, 0, flags & SPARSE_STAMP_LENGTH, flags};
+        return true;
+    }
+    *fragment = (struct sparse_fragment){NULL, cell->elsewhere.where, cell->elsewhere.bytes, flags};
+    if (flags & SPARSE_STAMP_SLOT) {
+        fragment->data = link->their_slots + fragment->where;
+        link->slot_gap = fragment->where - link->slot_end;
+        link->slot_end = fragment->where + sparse_in_lines(fragment->bytes);
+    }
+    return true;
 }
 
 static inline void sparse_link_consume(struct sparse_link *link)
@@ -167,11 +209,52 @@ static inline char *sparse_fill_slot(const struct sparse_channel *channel, char 
 /* The `string_bytes` that suit this processor. */
 size_t sparse_string_bytes(void);
 
+/* Frees the oldest claim, if there is one and its reader is done. */
+bool sparse_channel_free_claim(struct sparse_channel *channel);
+
+/* A payload never wraps: it starts again at the beginning. */
+static inline uint64_t sparse_slot_start(const struct sparse_channel *channel, size_t bytes)
+{
+    size_t left = channel->slots_bytes - (channel->head & (channel->slots_bytes - 1));
+    return channel->head + (bytes > left ? left : 0);
+}
+
 /* Room for `bytes` (at most slot_bytes; may be 0) that `readers` cells will point to, or NULL. */
-char *sparse_channel_reserve(struct sparse_channel *channel, size_t bytes, int readers);
-/* Tells the members of the payload at `where`, which was just reserved or is lent. */
-void sparse_channel_announce(struct sparse_channel *channel, const int *members, int count,
-                             uint32_t flags, const char *where, size_t bytes);
+SPARSE_INLINE char *sparse_channel_reserve(struct sparse_channel *channel, size_t bytes,
+                                           int readers)
+{
+    uint64_t start = sparse_slot_start(channel, bytes);
+    while (start + sparse_in_lines(bytes) - channel->tail > channel->slots_bytes ||
+           channel->next_claim - channel->first_claim + readers > channel->claim_mask + 1)
+        if (!sparse_channel_free_claim(channel))
+            return NULL;
+    return channel->slots + (start & (channel->slots_bytes - 1));
+}
+
+/* Tells the readers of the payload at `where`: the room just reserved, or private memory. */
+SPARSE_INLINE void sparse_channel_announce(struct sparse_channel *channel, const int *readers,
+                                           int count, uint32_t flags, const char *where,
+                                           size_t bytes)
+{
+    bool lent = flags & SPARSE_STAMP_CMA;
+    uint64_t before = channel->head;
+    if (!lent)
+        channel->head = sparse_slot_start(channel, bytes) + sparse_in_lines(bytes);
+    for (int i = 0; i < count; i++) {
+        struct sparse_link *link = &channel->links[readers[i]];
+        struct sparse_cell *cell = sparse_link_next(channel, link);
+        cell->elsewhere.where = lent ? (uintptr_t)where : (uint64_t)(where - channel->slots);
+        cell->elsewhere.bytes = bytes;
+        sparse_link_stamp(link, cell, flags);
+        channel->claims[channel->next_claim++ & channel->claim_mask] = (struct sparse_claim){
+            readers[i], link->written, i == count - 1 ? channel->head : before};
+    }
+    if (lent) {
+        channel->lent_until = channel->next_claim;
+        channel->lending = true;
+    }
+}
+
 /* Whether no reader needs the writer's own memory any more. */
 bool sparse_channel_returned(struct sparse_channel *channel);
 

@@ -39,7 +39,6 @@ static struct {
     char *memory;
     size_t header_bytes, region_bytes, slots_bytes, slot_bytes, string_bytes;
     uint32_t regions, backed, leased;
-    uint32_t idle_count, idle[MOST_REGIONS]; /* regions that served as commons */
     struct sparse_region_descriptor card;
     struct sparse_lease *released;
 } pool;
@@ -136,10 +135,6 @@ static bool is_abandoned(const struct sparse_lease *lease)
 
 static bool take_region(uint32_t *region)
 {
-    if (pool.idle_count) {
-        *region = pool.idle[--pool.idle_count];
-        return true;
-    }
     for (struct sparse_lease **at = &pool.released, *lease; (lease = *at); at = &lease->next) {
         if (is_abandoned(lease)) {
             *region = lease->region;
@@ -163,7 +158,6 @@ static void free_channel(struct sparse_channel *channel)
     free(channel->links);
     free(channel->claims);
     free(channel->sleepers);
-    free(channel->origins);
     free(channel);
 }
 
@@ -180,9 +174,7 @@ static struct sparse_channel *new_channel(int members)
     channel->lease = malloc(sizeof *channel->lease + members * sizeof *channel->lease->marks);
     channel->sleepers = calloc(members, sizeof *channel->sleepers);
     channel->members = members;
-    channel->origins = calloc(members, sizeof *channel->origins);
-    if (channel->sleepers && channel->origins && channel->claims && channel->links &&
-        channel->lease)
+    if (channel->sleepers && channel->claims && channel->links && channel->lease)
         return channel;
     free_channel(channel);
     return NULL;
@@ -246,7 +238,6 @@ bool sparse_channel_connect(struct sparse_channel *channel,
                                  .their_slots = peer->memory + card->offset + card->cells_bytes,
                                  .pid = card->pid};
         channel->sleepers[member].doorbell = &header_of(peer->memory)->doorbells[card->region];
-        channel->origins[member] = peer->memory;
         channel->may_lend = channel->may_lend && peer->lends;
         lease->marks[member].generation = generation_of(peer->memory, card->region);
         lease->marks[member].during = card->generation;
@@ -269,30 +260,6 @@ void sparse_channel_release(struct sparse_channel *channel, bool used)
     pool.released = lease;
     pool.leased--;
     pthread_mutex_unlock(&lock);
-}
-
-static void *take_block(void)
-{
-    uint32_t region;
-    pthread_mutex_lock(&lock);
-    bool taken = pool.leased < pool.regions / 2 && take_region(&region);
-    pool.leased += taken;
-    pthread_mutex_unlock(&lock);
-    return taken ? pool.memory + region_offset(region) : NULL;
-}
-
-static void give_block(void *block)
-{
-    pthread_mutex_lock(&lock);
-    pool.idle[pool.idle_count++] =
-        ((char *)block - pool.memory - pool.header_bytes) / pool.region_bytes;
-    pool.leased--;
-    pthread_mutex_unlock(&lock);
-}
-
-struct sparse_commons sparse_channel_commons(const struct sparse_channel *channel)
-{
-    return (struct sparse_commons){pool.region_bytes, take_block, give_block, channel->origins};
 }
 
 void sparse_regions_close(void)

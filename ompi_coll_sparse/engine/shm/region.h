@@ -13,7 +13,6 @@
 #define SPARSE_REGION_H
 
 #include "engine/shm/channel.h"
-#include "plan/commons.h"
 
 /* What the others need to find a rank's region. */
 struct sparse_region_descriptor {
@@ -36,9 +35,6 @@ bool sparse_channel_connect(struct sparse_channel *channel,
 
 /* `used` says that all members connected, so that some may still be reading. */
 void sparse_channel_release(struct sparse_channel *channel, bool used);
-
-/* Spare regions, as scratch. They too leave half of the memory to channels. */
-struct sparse_commons sparse_channel_commons(const struct sparse_channel *channel);
 
 void sparse_regions_close(void);
 
