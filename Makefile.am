@@ -58,6 +58,7 @@ ompi_coll_sparse/default_rules.inc: ompi_coll_sparse/rules/default.rules
 
 include ompi_coll_sparse/tools/tools.am
 include test/unit/rules.am
+include test/unit/layout.am
 include test/unit/plan.am
 include test/mpi/mpi.am
 include test/engine/engine.am

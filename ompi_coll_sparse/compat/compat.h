@@ -42,7 +42,40 @@ typedef const char *sparse_info_text;
 typedef char *sparse_info_text;
 #endif
 
-/* A string that is equal for processes of one node. 4.1 knows the ids of its own node only. */
+/* A failure shows when others ask for the value. */
+static inline void sparse_modex_put(const char *key, uint64_t value)
+{
+    int status;
+#if OMPI_MAJOR_VERSION >= 5
+    OPAL_MODEX_SEND_VALUE(status, PMIX_GLOBAL, key, &value, PMIX_UINT64);
+#else
+    if (!opal_pmix.put)
+        return;
+    OPAL_MODEX_SEND_VALUE(status, OPAL_PMIX_GLOBAL, (char *)key, &value, OPAL_UINT64);
+#endif
+    (void)status;
+}
+
+/* Only with `from_afar` does it wait for the launcher to ask another node. */
+static inline bool sparse_modex_get(opal_process_name_t name, const char *key, bool from_afar,
+                                    uint64_t *value)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    const pmix_data_type_t type = PMIX_UINT64;
+#else
+    const opal_data_type_t type = OPAL_UINT64;
+#endif
+    int status;
+    if (from_afar) {
+        OPAL_MODEX_RECV_VALUE(status, key, &name, &value, type);
+    } else {
+        OPAL_MODEX_RECV_VALUE_IMMEDIATE(status, key, &name, &value, type);
+    }
+    return status == OPAL_SUCCESS;
+}
+
+/* The launcher's name for a process's node, to free; or NULL. 4.1 knows the ids of its own node
+ * only. */
 static inline char *sparse_launcher_node(opal_process_name_t name)
 {
 #if OMPI_MAJOR_VERSION >= 5

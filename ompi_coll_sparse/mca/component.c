@@ -1,4 +1,5 @@
 /* The component: loading, the start of the job, and the choice of communicators. */
+#include "engine/bootstrap/identity.h"
 #include "engine/shm/region.h"
 #include "engine/request/request.h"
 #include "engine/settings.h"
@@ -65,6 +66,8 @@ static int open_component(void)
     bool named = include && names;
     opal_argv_free(names);
     priority = sparse_parameters_priority(named);
+    if (priority >= 0)
+        sparse_identity_publish();
     return named ? load_the_others() : OMPI_SUCCESS;
 }
 

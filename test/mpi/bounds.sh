@@ -16,6 +16,16 @@ check usual "ring_tree on 16x1" connections 23 5 16x1 overlay=ring_tree
 check quick "circulant on 8 uneven nodes" connections 20 5 2,1,3,1,1,2,1,2 round_robin
 check quick "ring_tree on 8 uneven nodes" connections 11 4 2,1,3,1,1,2,1,2 overlay=ring_tree
 
+# One source of the node map is enough: the launcher's own, or what the ranks have published.
+misled() { shim=faulty connections 11 4 2,1,3,1,1,2,1,2 round_robin overlay=ring_tree -x "$1"; }
+# The launcher of Open MPI 5.0.7 brings a node only what that node asks for.
+only_published() {
+    (($(openmpi_major) < 5)) || skip
+    misled LIE=uneven
+}
+check usual "ring_tree under a launcher with wrong maps" only_published
+check usual "ring_tree under a launcher with no modex" misled FAULT=modex
+
 # `same_bits SETTING JOB...`, where a job is a layout and its settings in one word.
 same_bits() {
     local layout words

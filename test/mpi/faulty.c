@@ -62,12 +62,34 @@ static bool is_own(const struct pmix_process *process)
     return !process || !rank || process->rank == strtoul(rank, NULL, 10);
 }
 
+/* A process whose node the launcher gives for that of `rank`. Askers get different answers. */
+static uint32_t mistaken_for(uint32_t rank)
+{
+    const char *lie = getenv("LIE"), *asker = getenv("PMIX_RANK");
+    if (!lie || !asker || !strike(0))
+        return rank;
+    uint32_t own = strtoul(asker, NULL, 10);
+    return strcmp(lie, "all_local") == 0 ? own : (rank + own) % 2 ? rank : 0;
+}
+
+/* Under FAULT=modex the launcher withholds what the component has published, and under node_map its
+ * own names for the nodes too. With LIE, those names are wrong. */
 EXPORTED int PMIx_Get(const struct pmix_process *process, const char *key, const void *info,
                       size_t infos, void **value)
 {
-    bool names_node = key && (strcmp(key, "pmix.hname") == 0 || strcmp(key, "pmix.nodeid") == 0);
-    if (names_node && !is_own(process) && is_wanted("node_map") && strike(0))
-        return PMIX_NOT_FOUND;
+    struct pmix_process other;
+    if (key && !is_own(process) && process->rank <= INT32_MAX) {
+        bool names_node = strcmp(key, "pmix.hname") == 0 || strcmp(key, "pmix.nodeid") == 0;
+        bool published = strcmp(key, "sparse.node") == 0;
+        if ((published && is_wanted("modex") && strike(0)) ||
+            ((published || names_node) && is_wanted("node_map") && strike(0)))
+            return PMIX_NOT_FOUND;
+        if (names_node) {
+            other = *process;
+            other.rank = mistaken_for(other.rank);
+            process = &other;
+        }
+    }
     /* Open MPI 4.1 loads PMIx privately, where RTLD_NEXT does not look. */
     void *library = dlopen("libpmix.so.2", RTLD_LAZY | RTLD_NOLOAD);
     return ((__typeof__(&PMIx_Get))dlsym(library, "PMIx_Get"))(process, key, info, infos, value);

@@ -35,12 +35,33 @@ cma_rule_without_cma() {
     has '^coll:sparse: warning: site.rules:1'
 }
 
-without_node_map() {
-    faulty node_map '*' 2,3,1 round_robin
+# `right_map SETTING...`: whatever the launcher says, every collective runs on the real nodes.
+right_map() {
+    limit=30 job 2,3,1 trace=1 "$@" -- \
+        calls every bytes=70000 every nonblocking every persistent every
+    has '^passed'
+    has '^coll:sparse: barrier ranks=6 nodes=3 '
     has '^transport shm=[1-9]' report
     has '^peers most=[1-5] ' report
-    shim=faulty job 2,3,1 round_robin trace=1 -x FAULT=node_map -- calls barrier
-    has '^coll:sparse: barrier ranks=6 nodes=3 '
+}
+
+misled() {
+    shim=faulty right_map round_robin "$@"
+    [[ -f struck ]] || complain "nothing met the fault"
+}
+
+# Sessions have no MPI_Init in which to settle on a map.
+misled_session() {
+    (($(openmpi_major) >= 5)) || skip
+    shim=faulty limit=30 launch 2,1,2 trace=1 -x LIE=uneven -- sessions 1
+    has '^passed session 1'
+    has '^coll:sparse: barrier ranks=5 nodes=3 '
+}
+
+session_without_modex() {
+    (($(openmpi_major) >= 5)) || skip
+    ! shim=faulty limit=30 launch 2,1 -x FAULT=modex -- sessions 1 || complain "the job went on"
+    has '^coll:sparse: error: the launcher does not pass on'
 }
 
 # Each emulated node has a /dev/shm of its own. Open MPI's transport there is off: it would fail.
@@ -88,7 +109,17 @@ check usual "little shared memory" faulty fallocate '*' 3
 check quick "CMA denied to one rank" without_cma 2 3
 check usual "CMA denied" without_cma '*' 3
 check usual "CMA denied, and a rule that asks for it" cma_rule_without_cma
-check usual "a launcher with no node map" without_node_map
+check usual "a launcher with no node map" misled -x FAULT=node_map
+check quick "a launcher that tells each rank another map" misled -x LIE=uneven
+check quick "a launcher with wrong maps and no modex" misled -x LIE=uneven -x FAULT=modex
+check usual "a launcher that calls all ranks local" misled -x LIE=all_local -x FAULT=modex
+check usual "a launcher that misleads a session" misled_session
+check usual "a launcher that tells a session nothing" session_without_modex
+check usual "a launcher with addresses for names" with NAMES=ip right_map
+check usual "a launcher with aliases for names" with NAMES=alias right_map
+check quick "a launcher with the hash store" with PMIX_MCA_gds=hash right_map -x PMIX_MCA_gds
+check usual "a launcher that fetches on demand" right_map \
+    --mca pmix_base_async_modex 1 --mca pmix_base_collect_data 0
 check usual "/dev/shm with 1 MiB left" with_dev_shm 'fallocate -l 1m /dev/shm/ballast'
 check full "/dev/shm full" with_dev_shm 'fallocate -l 2m /dev/shm/ballast'
 check usual "/dev/shm read-only" with_dev_shm 'mount -o remount,ro /dev/shm'

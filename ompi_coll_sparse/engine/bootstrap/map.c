@@ -1,98 +1,87 @@
 #include "engine/bootstrap/map.h"
 
-#include "engine/dispatch/cache.h"
+#include "engine/bootstrap/identity.h"
 #include "engine/bootstrap/service.h"
+#include "engine/bootstrap/survey.h"
+#include "engine/settings.h"
 
 #include "opal/class/opal_hash_table.h"
 
 #include <pthread.h>
 
-/* Tuning constant: asking the launcher takes tens of microseconds a process. A larger job gathers
- * the answers instead, which costs each rank a few connections off the overlay at most. */
-enum { MOST_LOOKUPS = 2048 };
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    uint32_t *nodes; /* by process; counted from 1, and 0 while unknown */
-    uint32_t node_count;
-    opal_hash_table_t *names, *maps;
+    struct sparse_layout layout; /* of all processes; has no ranks while it is unknown */
+    opal_hash_table_t *maps;
     struct sparse_place *local_peers; /* the processes of this node; `member` is the process */
     int local_peer_count;
 } job;
 
 static bool open_job(void)
 {
-    opal_hash_table_t **tables[] = {&job.names, &job.maps};
-    for (int i = 0; i < 2; i++)
-        if (!*tables[i] && (*tables[i] = OBJ_NEW(opal_hash_table_t)))
-            opal_hash_table_init(*tables[i], 32);
-    if (!job.nodes)
-        job.nodes = calloc(sparse_job_size(), sizeof *job.nodes);
-    return job.nodes && job.names && job.maps;
+    if (!job.maps && (job.maps = OBJ_NEW(opal_hash_table_t)))
+        opal_hash_table_init(job.maps, 32);
+    return job.maps;
 }
 
-static uint32_t node_named(const void *name, size_t bytes)
+static bool is_within_job(ompi_group_t *group)
 {
-    void *node;
-    if (opal_hash_table_get_value_ptr(job.names, name, bytes, &node) != OPAL_SUCCESS) {
-        node = (void *)(uintptr_t)++job.node_count;
-        opal_hash_table_set_value_ptr(job.names, name, bytes, node);
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        opal_process_name_t process = ompi_group_get_proc_name(group, rank);
+        if (process.jobid != OMPI_PROC_MY_NAME->jobid || process.vpid >= sparse_job_size())
+            return false;
     }
-    return (uintptr_t)node;
+    return true;
 }
 
-/* 0 if the launcher does not say. */
-static uint32_t node_of(opal_process_name_t process)
-{
-    if (process.jobid != OMPI_PROC_MY_NAME->jobid || process.vpid >= sparse_job_size())
-        return 0;
-    char *name = job.nodes[process.vpid] ? NULL : sparse_launcher_node(process);
-    if (name)
-        job.nodes[process.vpid] = node_named(name, strlen(name));
-    free(name);
-    return job.nodes[process.vpid];
-}
-
-/* A group may hold a mere name for a process that Open MPI knows well, so it is not asked. */
-static bool is_local(ompi_group_t *group, int rank)
-{
-    const opal_proc_t *process = ompi_proc_lookup(ompi_group_get_proc_name(group, rank));
-    return rank == ompi_group_rank(group) ||
-           (process && OPAL_PROC_ON_LOCAL_NODE(process->proc_flags));
-}
-
-/* The first rank that is on this node, or the first that is not; or the size of the group. */
-static int first_rank(ompi_group_t *group, bool local)
-{
-    int rank = 0;
-    while (rank < ompi_group_size(group) && is_local(group, rank) != local)
-        rank++;
-    return rank;
-}
-
-static bool look_up(ompi_group_t *group, uint32_t *nodes)
+static bool is_whole_job(ompi_group_t *group)
 {
     for (int rank = 0; rank < ompi_group_size(group); rank++)
-        if (!(nodes[rank] = node_of(ompi_group_get_proc_name(group, rank))))
+        if (ompi_group_get_proc_name(group, rank).vpid != (uint32_t)rank)
             return false;
-    return true;
+    return (uint32_t)ompi_group_size(group) == sparse_job_size();
+}
+
+/* MPI sessions have no moment for a survey. Every rank reads what the others have published, and
+ * one that cannot must fail: any map that it made up would differ from theirs. */
+static bool fetch_nodes(ompi_group_t *group, uint32_t *nodes)
+{
+    uint64_t *identities = calloc(ompi_group_size(group), sizeof *identities);
+    bool fetched = identities && sparse_identities_look_up(group, SPARSE_FETCHED, identities);
+    if (identities && !fetched)
+        sparse_say("error: the launcher does not pass on which node each process runs on");
+    fetched = fetched && sparse_identities_number(identities, ompi_group_size(group), nodes);
+    free(identities);
+    return fetched;
+}
+
+static bool build_layout(ompi_group_t *group, struct sparse_layout *layout)
+{
+    const struct sparse_layout *all = &job.layout;
+    int ranks = ompi_group_size(group);
+    uint32_t *nodes = calloc(ranks, sizeof *nodes);
+    for (int rank = 0; nodes && all->ranks && rank < ranks; rank++) {
+        int process = (int)ompi_group_get_proc_name(group, rank).vpid;
+        nodes[rank] = sparse_layout_node_at(all, sparse_layout_position(all, process));
+    }
+    bool built = nodes && (all->ranks || fetch_nodes(group, nodes)) &&
+                 sparse_layout_build(layout, nodes, ranks, all->ranks ? all->nodes : ranks);
+    free(nodes);
+    return built;
 }
 
 static bool lay_out(struct sparse_map *map)
 {
-    int ranks = ompi_group_size(map->group);
-    uint32_t *nodes = calloc(ranks, sizeof *nodes), limit = 1;
-    if (!nodes)
-        return false;
-    if (first_rank(map->group, false) < ranks) {
-        bool known = look_up(map->group, nodes);
-        limit = known ? job.node_count + 1 : (uint32_t)ranks;
-        for (int rank = 0; !known && rank < ranks; rank++)
-            nodes[rank] = rank;
+    if (!is_within_job(map->group)) {
+        map->layout = map->flat;
+        return true;
     }
-    bool built = sparse_layout_build(&map->layout, nodes, ranks, limit);
-    free(nodes);
-    return built;
+    map->borrows_layout = is_whole_job(map->group);
+    if (!map->borrows_layout)
+        return build_layout(map->group, &map->layout);
+    bool known = job.layout.ranks || build_layout(map->group, &job.layout);
+    map->layout = job.layout;
+    return known;
 }
 
 static int by_process(const void *a, const void *b)
@@ -122,8 +111,11 @@ static bool find_places(struct sparse_map *map)
 
 static void free_map(struct sparse_map *map)
 {
-    sparse_cache_discard(map->recycled);
-    sparse_layout_free(&map->layout);
+    opal_object_t *recycled = map->recycled;
+    if (recycled)
+        OBJ_RELEASE(recycled);
+    if (!map->borrows_layout)
+        sparse_layout_free(&map->layout);
     free(map->places);
     free(map);
 }
@@ -176,56 +168,6 @@ void sparse_map_release(struct sparse_map *map)
     }
 }
 
-/* Only the leader asks, and tells its node. Leaves nodes[0] at 0 if the launcher does not say. */
-static int ask_launcher(ompi_communicator_t *world, uint32_t *nodes)
-{
-    ompi_group_t *group = world->c_local_group;
-    int ranks = ompi_group_size(group), bounds[2] = {0, 0}, locals[MOST_LOOKUPS];
-    for (int rank = 0; rank < ranks; rank++)
-        if (is_local(group, rank))
-            locals[bounds[1]++] = rank;
-    struct sparse_layout node = {.ranks = bounds[1],
-                                 .nodes = 1,
-                                 .largest_node = bounds[1],
-                                 .node_start = bounds,
-                                 .order = locals};
-    if (first_rank(group, true) != ompi_group_rank(group))
-        memset(nodes, 0xff, ranks * sizeof *nodes);
-    else if (!look_up(group, nodes))
-        nodes[0] = 0;
-    return sparse_service(&node, world, nodes, ranks * sizeof *nodes, sparse_bitwise_and());
-}
-
-static int gather_nodes(ompi_communicator_t *world, uint32_t *nodes)
-{
-    struct sparse_layout flat = sparse_layout_flat(ompi_comm_size(world));
-    uint32_t count = 0;
-    nodes[ompi_comm_rank(world)] = first_rank(world->c_local_group, true);
-    int status = sparse_service(&flat, world, nodes, sizeof *nodes, NULL);
-    for (int rank = 0; rank < flat.ranks; rank++)
-        nodes[rank] = nodes[rank] < (uint32_t)rank ? nodes[nodes[rank]] : ++count;
-    return status;
-}
-
-static int survey_nodes(ompi_communicator_t *world)
-{
-    int ranks = ompi_comm_size(world);
-    if (first_rank(world->c_local_group, false) == ranks)
-        return OMPI_SUCCESS;
-    uint32_t *nodes = calloc(ranks, sizeof *nodes);
-    int status = nodes && open_job() ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
-    if (status == OMPI_SUCCESS && ranks <= MOST_LOOKUPS)
-        status = ask_launcher(world, nodes);
-    if (status == OMPI_SUCCESS && !nodes[0])
-        status = gather_nodes(world, nodes);
-    for (int rank = 0; status == OMPI_SUCCESS && rank < ranks; rank++) {
-        job.nodes[rank] = nodes[rank];
-        job.node_count = sparse_max(job.node_count, nodes[rank]);
-    }
-    free(nodes);
-    return status;
-}
-
 static struct sparse_place own_place(void)
 {
     struct sparse_place place = {0};
@@ -241,8 +183,7 @@ static struct sparse_place own_place(void)
 /* Each rank tells the others: launchers do not give all ranks the same account of the bindings. */
 static int survey_places(ompi_communicator_t *world, struct sparse_map *map)
 {
-    int bounds[2];
-    struct sparse_layout node = sparse_layout_of_node(&map->layout, map->node, bounds);
+    struct sparse_layout node = sparse_layout_of_node(&map->layout, map->node);
     if (node.ranks <= 2)
         return OMPI_SUCCESS;
     job.local_peers = calloc(node.ranks, sizeof *job.local_peers);
@@ -256,7 +197,15 @@ static int survey_places(ompi_communicator_t *world, struct sparse_map *map)
 
 int sparse_maps_survey(ompi_communicator_t *world, struct sparse_map **map)
 {
-    int status = survey_nodes(world);
+    struct sparse_layout layout;
+    int status = sparse_survey(world, &layout);
+    pthread_mutex_lock(&lock);
+    /* An earlier session may have fetched the same layout, which its maps are using. */
+    if (status == OMPI_SUCCESS && !job.layout.ranks)
+        job.layout = layout;
+    else
+        sparse_layout_free(&layout);
+    pthread_mutex_unlock(&lock);
     if (status != OMPI_SUCCESS)
         return status;
     *map = sparse_map_acquire(world->c_local_group);
@@ -266,10 +215,8 @@ int sparse_maps_survey(ompi_communicator_t *world, struct sparse_map **map)
 void sparse_maps_close(void)
 {
     free(job.local_peers);
-    opal_hash_table_t *tables[] = {job.names, job.maps};
-    for (int i = 0; i < 2; i++)
-        if (tables[i])
-            OBJ_RELEASE(tables[i]);
-    free(job.nodes);
+    if (job.maps)
+        OBJ_RELEASE(job.maps);
+    sparse_layout_free(&job.layout);
     memset(&job, 0, sizeof job);
 }

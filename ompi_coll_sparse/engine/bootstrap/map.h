@@ -12,10 +12,12 @@ struct sparse_map {
     int position, node, node_size;
     ompi_group_t *group;
     int users;
-    struct sparse_cache *_Atomic recycled; /* the plans that a freed duplicate left behind */
+    bool borrows_layout;             /* it is the job's */
+    opal_object_t *_Atomic recycled; /* the plans that a freed duplicate left behind */
 };
 
-/* Never communicates, so it is safe inside progress. NULL when out of memory. */
+/* Sends no message, so it is safe inside progress. NULL when out of memory, or if in an MPI session
+ * the launcher withholds what the processes have published. */
 struct sparse_map *sparse_map_acquire(ompi_group_t *group);
 void sparse_map_release(struct sparse_map *map);
 

@@ -81,30 +81,40 @@ void sparse_cache_clear(struct sparse_cache *cache)
     *cache = (struct sparse_cache){0};
 }
 
+/* An object, so that the map can free it without knowing what it is. */
+typedef struct {
+    opal_object_t super;
+    struct sparse_cache cache;
+} recycled_t;
+
+static void clear_recycled(recycled_t *recycled)
+{
+    sparse_cache_clear(&recycled->cache);
+}
+
+static OBJ_CLASS_INSTANCE(recycled_t, opal_object_t, NULL, clear_recycled);
+
 void sparse_cache_recycle(struct sparse_cache *cache, struct sparse_map *map)
 {
-    struct sparse_cache *recycled =
-        cache->bound || cache->weight > MOST_RECYCLED_WEIGHT ? NULL : malloc(sizeof *recycled);
+    recycled_t *recycled =
+        cache->bound || cache->weight > MOST_RECYCLED_WEIGHT ? NULL : OBJ_NEW(recycled_t);
     if (!recycled) {
         sparse_cache_clear(cache);
         return;
     }
-    *recycled = *cache;
+    recycled->cache = *cache;
     *cache = (struct sparse_cache){0};
-    sparse_cache_discard(atomic_exchange(&map->recycled, recycled));
+    opal_object_t *older = atomic_exchange(&map->recycled, &recycled->super);
+    if (older)
+        OBJ_RELEASE(older);
 }
 
 void sparse_cache_reuse(struct sparse_cache *cache, struct sparse_map *map)
 {
-    struct sparse_cache *recycled = atomic_exchange(&map->recycled, NULL);
-    if (recycled)
-        *cache = *recycled;
-    free(recycled);
-}
-
-void sparse_cache_discard(struct sparse_cache *recycled)
-{
-    if (recycled)
-        sparse_cache_clear(recycled);
-    free(recycled);
+    recycled_t *recycled = (recycled_t *)atomic_exchange(&map->recycled, NULL);
+    if (!recycled)
+        return;
+    *cache = recycled->cache;
+    recycled->cache = (struct sparse_cache){0};
+    OBJ_RELEASE(recycled);
 }

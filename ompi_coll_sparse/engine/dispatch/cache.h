@@ -52,6 +52,5 @@ void sparse_cache_clear(struct sparse_cache *cache);
  * Its plans must use no channel. Either way the cache is left empty. */
 void sparse_cache_recycle(struct sparse_cache *cache, struct sparse_map *map);
 void sparse_cache_reuse(struct sparse_cache *cache, struct sparse_map *map);
-void sparse_cache_discard(struct sparse_cache *recycled);
 
 #endif

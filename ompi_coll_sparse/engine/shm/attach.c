@@ -9,7 +9,6 @@ enum { CONNECTED = 1, MAY_LEND = 2, OVERSUBSCRIBED = 4 };
 struct sparse_attachment {
     struct sparse_service service;
     struct sparse_layout node;
-    int bounds[2];
     struct sparse_channel *channel;
     bool voting;
     uint8_t vote;
@@ -41,7 +40,7 @@ int sparse_attach(struct sparse_attachment **attachment, struct sparse_run *run,
         state = *attachment = calloc(1, sizeof *state + map->node_size * sizeof *state->cards);
         if (!state)
             return MPI_ERR_NO_MEM;
-        state->node = sparse_layout_of_node(&map->layout, map->node, state->bounds);
+        state->node = sparse_layout_of_node(&map->layout, map->node);
         state->channel = sparse_channel_offer(map->node_size, modest, &state->cards[me]);
         status = sparse_service_start(&state->service, &state->node, run->comm, run->tag,
                                       state->cards, sizeof *state->cards, NULL);
