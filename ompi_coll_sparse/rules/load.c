@@ -40,6 +40,13 @@ static bool read_any_format(struct sparse_reader *reader)
         return sparse_read_own_format(reader);
     if (sparse_read_han_format(reader))
         return true;
+    if (sparse_resembles_tuned_format(top, &reader->rules->known_components)) {
+        struct sparse_error as_han = *reader->error;
+        return sparse_refuse_at(reader, top.word,
+                                "this looks like a rules file of coll/tuned; %s (if it is "
+                                "coll/han's: %s)",
+                                advice, as_han.message);
+    }
     if (has_numbers_only(top))
         sparse_refuse_more(reader, " (read in coll/han's format; if the file is coll/tuned's, %s)",
                            advice);

@@ -65,6 +65,9 @@ bool sparse_include_default(struct sparse_reader *reader);
 
 /* Whether the text from the scanner's place on is a rules file of coll/tuned. */
 bool sparse_is_tuned_format(struct sparse_scanner scanner);
+/* The same, whatever its counts say: it has a rule of tuned's shape, and names no component. */
+bool sparse_resembles_tuned_format(struct sparse_scanner scanner,
+                                   const struct sparse_vocabulary *components);
 
 /* Adds the algorithms that implement any of these collectives at this level. */
 void sparse_add_algorithms(struct sparse_vocabulary *vocabulary, uint32_t collectives,

@@ -59,8 +59,21 @@ static const char *const cases[][2] = {
      "coll_tuned_dynamic_rules_filename applies wherever a rule delegates to tuned"},
     {"rule-file-version-2\n1\n", "1:1: this is a rules file of coll/tuned"},
     {"\n{\"rule_file_version\": 3}", "2:1: this is a rules file of coll/tuned"},
-    {"2 2 1 1 1 0 1 0 0", "1:11: expected a size of 1 or more, found \"0\" (read in coll/han's "
-                          "format; if the file is coll/tuned's, "},
+    {"1\n2\n1\n4\n2\n0@disjoint 3 0 0\n4096@singlenode 4 0 0\n",
+     "1:1: this is a rules file of coll/tuned"},
+    {"2 2 1 1 1 0 1 0 0",
+     "1:1: this looks like a rules file of coll/tuned; "
+     "coll_tuned_dynamic_rules_filename applies wherever a rule delegates to tuned "
+     "(if it is coll/han's: f:1:11: expected a size of 1 or more, found \"0\")"},
+    {"2\n7\n1\n64\n1\n0 1 0 0\n", "1:1: this looks like a rules file of coll/tuned"},
+    {"1\n7\n2\n64\n1\n0@disjoint 1 0 0\n", "1:1: this looks like a rules file of coll/tuned"},
+    {"1\n7\n1\n64\n3\n0 1 0 0 8\n1024 2 0 0 8\n",
+     "1:1: this looks like a rules file of coll/tuned"},
+    {"1\n7\n64\n1\n0 1 0 0\n", "1:1: this looks like a rules file of coll/tuned"},
+    {"1\n7\n1\n64 ranks\n1\n512 1 0 0", "1:1: this looks like a rules file of coll/tuned"},
+    {"1\n7 1\n2 1 1 1\n0 han 64", "4:7: expected the end of the file"},
+    {"1\n7 1\n2 1\n0 0\n", "4:1: expected a size of 1 or more, found \"0\" (read in coll/han's "
+                           "format; if the file is coll/tuned's, "},
 };
 
 static void require_error(bool added, const struct sparse_error *error, const char *source,
