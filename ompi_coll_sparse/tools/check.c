@@ -49,14 +49,10 @@ static void start_warning(const struct sparse_rule *rule, uint32_t collectives, 
 }
 
 /* Returns the number of warnings. */
-static int check_rule(const struct sparse_rules *rules, size_t index)
+static int check_rule(const struct sparse_rule *rule, const struct sparse_coverage *coverage)
 {
-    const struct sparse_rule *rule = sparse_rules_at(rules, index), *shadow = NULL;
-    uint32_t implemented = sparse_rule_implements(rule), by_reach[SPARSE_REACHED + 1] = {0};
-    for (int i = 0; i < SPARSE_COLLECTIVES; i++)
-        if (implemented & SPARSE_BIT(i))
-            by_reach[sparse_rule_reach(rules, index, i, &shadow)] |= SPARSE_BIT(i);
-
+    const struct sparse_rule *shadow = coverage->last_shadow;
+    const uint32_t implemented = sparse_rule_implements(rule), *by_reach = coverage->by_reach;
     int warnings = 0;
     if (implemented != rule->collectives) {
         start_warning(rule, rule->collectives & ~implemented, "is skipped");
@@ -92,12 +88,14 @@ int sparse_command_check(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     int warnings = 0;
     struct sparse_rules *rules = sparse_tool_read_rules(&arguments.rules, stdout, &warnings);
+    struct sparse_coverage *coverage = sparse_rules_coverage(rules);
     size_t own = 0;
     for (size_t i = 0; i < sparse_rules_count(rules); i++)
         if (!sparse_rules_at(rules, i)->built_in) {
-            warnings += check_rule(rules, i);
+            warnings += check_rule(sparse_rules_at(rules, i), &coverage[i]);
             own++;
         }
+    free(coverage);
     sparse_print_leftovers(rules);
     printf("%zu rule%s, %d warning%s\n", own, own == 1 ? "" : "s", warnings,
            warnings == 1 ? "" : "s");

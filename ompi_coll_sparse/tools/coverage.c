@@ -1,10 +1,21 @@
-/* A rule is a rectangle of sizes and bytes. Taking one rectangle from another leaves at most four,
- * so what a whole list leaves of a region is found by cutting, one rule after another. */
 #include "tools/coverage.h"
 
 #include "tools/commands.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* Rules of one kind differ only in what has no bearing on whether they apply. */
+enum { KINDS = SPARSE_ALGORITHMS * SPARSE_PATTERNS + SPARSE_MAX_COMPONENTS };
+
+/* The rules of one collective and level. */
+struct survey {
+    const struct sparse_rules *rules;
+    enum sparse_collective collective;
+    enum sparse_level level;
+    struct sparse_coverage *coverage;
+    struct sparse_layer *layers; /* with room for every rule */
+};
 
 bool sparse_range_intersect(struct sparse_range a, struct sparse_range b, struct sparse_range *both)
 {
@@ -12,159 +23,141 @@ bool sparse_range_intersect(struct sparse_range a, struct sparse_range b, struct
     return both->min <= both->max;
 }
 
-static bool overlap(struct sparse_region region, const struct sparse_rule *rule,
-                    struct sparse_region *both)
-{
-    return sparse_range_intersect(region.size, rule->size, &both->size) &&
-           sparse_range_intersect(region.bytes, rule->bytes, &both->bytes);
-}
-
-static struct sparse_region possible_calls(enum sparse_collective collective)
+struct sparse_region sparse_possible_calls(enum sparse_collective collective)
 {
     uint64_t most_bytes = sparse_has_trait(collective, SPARSE_UNSIZED) ? 0 : UINT64_MAX;
     return (struct sparse_region){{1, UINT64_MAX}, {0, most_bytes}};
 }
 
-/* A region, and the first rule that has yet to be taken from it. */
-struct piece {
-    struct sparse_region region;
-    size_t next_rule;
-};
-
-struct cutter {
-    const struct sparse_rules *rules;
-    size_t rule_count;
-    enum sparse_collective collective;
-    enum sparse_level level;
-    const struct sparse_rule *later; /* if set, only rules that would shadow it are taken */
-    uint32_t passing;                /* SPARSE_BIT of algorithms whose calls count as a gap */
-    const struct sparse_rule *last_taken;
-    struct piece *pieces;
-    size_t count, capacity;
-};
-
-static void push(struct cutter *cutter, struct sparse_range size, struct sparse_range bytes,
-                 size_t next_rule)
+bool sparse_rule_region(const struct sparse_rule *rule, enum sparse_collective collective,
+                        struct sparse_region *region)
 {
-    if (cutter->count == cutter->capacity) {
-        cutter->capacity = 2 * cutter->capacity + 1;
-        cutter->pieces = sparse_tool_resize(cutter->pieces, cutter->capacity, sizeof(struct piece));
+    struct sparse_region possible = sparse_possible_calls(collective);
+    return (sparse_rule_implements(rule) & SPARSE_BIT(collective)) &&
+           sparse_range_intersect(possible.size, rule->size, &region->size) &&
+           sparse_range_intersect(possible.bytes, rule->bytes, &region->bytes);
+}
+
+static int kind_of(const struct sparse_rule *rule)
+{
+    const struct sparse_choice *choice = &rule->choice;
+    return (int)choice->algorithm * SPARSE_PATTERNS +
+           (choice->algorithm == SPARSE_DELEGATE ? choice->component : (int)choice->pattern);
+}
+
+static bool takes_part(const struct survey *survey, const struct sparse_rule *rule,
+                       struct sparse_region *region)
+{
+    return rule->level == survey->level && sparse_rule_region(rule, survey->collective, region);
+}
+
+static void set_reach(const struct survey *survey, size_t index, enum sparse_reach reach)
+{
+    uint32_t *by_reach = survey->coverage[index].by_reach;
+    for (int other = 0; other <= SPARSE_REACHED; other++)
+        by_reach[other] &= ~SPARSE_BIT(survey->collective);
+    by_reach[reach] |= SPARSE_BIT(survey->collective);
+}
+
+/* Judges the rules of the kinds that are `asking`, which those that are `covering` can shadow. */
+static void judge_kinds(const struct survey *survey, const bool *asking, const bool *covering)
+{
+    size_t count = 0, needed = 0;
+    for (size_t i = 0; i < sparse_rules_count(survey->rules); i++) {
+        const struct sparse_rule *rule = sparse_rules_at(survey->rules, i);
+        struct sparse_layer layer = {.index = i, .covers = true, .asks = asking[kind_of(rule)]};
+        if (covering[kind_of(rule)] && takes_part(survey, rule, &layer.region)) {
+            survey->layers[count++] = layer;
+            needed = layer.asks ? count : needed;
+        }
     }
-    cutter->pieces[cutter->count++] = (struct piece){{size, bytes}, next_rule};
-}
-
-/* The lowest piece is pushed last, so that it comes out first. */
-static void push_around(struct cutter *cutter, struct sparse_region whole,
-                        struct sparse_region hole, size_t next)
-{
-    if (hole.size.max < whole.size.max)
-        push(cutter, (struct sparse_range){hole.size.max + 1, whole.size.max}, whole.bytes, next);
-    if (hole.bytes.max < whole.bytes.max)
-        push(cutter, hole.size, (struct sparse_range){hole.bytes.max + 1, whole.bytes.max}, next);
-    if (hole.bytes.min > whole.bytes.min)
-        push(cutter, hole.size, (struct sparse_range){whole.bytes.min, hole.bytes.min - 1}, next);
-    if (hole.size.min > whole.size.min)
-        push(cutter, (struct sparse_range){whole.size.min, hole.size.min - 1}, whole.bytes, next);
-}
-
-/* Takes the first rule that overlaps the piece out of it. False if there is none. */
-static bool cut(struct cutter *cutter, struct piece piece)
-{
-    const struct sparse_rule *list = sparse_rules_at(cutter->rules, 0);
-    for (size_t i = piece.next_rule; i < cutter->rule_count; i++) {
-        const struct sparse_rule *rule = &list[i];
-        struct sparse_region hole;
-        if (rule->level != cutter->level || !overlap(piece.region, rule, &hole) ||
-            !(sparse_rule_implements(rule) & SPARSE_BIT(cutter->collective)) ||
-            (cutter->later && !sparse_applies_whenever(rule, cutter->later, cutter->collective)))
+    sparse_layers_survey(survey->layers, needed);
+    for (const struct sparse_layer *layer = survey->layers; layer < survey->layers + needed;
+         layer++) {
+        if (!layer->asks)
             continue;
-        if (cutter->passing & SPARSE_BIT(rule->choice.algorithm))
-            return false;
-        if (!cutter->last_taken || rule > cutter->last_taken)
-            cutter->last_taken = rule;
-        push_around(cutter, piece.region, hole, i + 1);
-        return true;
+        bool shows = layer->showing.last == layer->index;
+        set_reach(survey, layer->index, shows ? SPARSE_REACHED : SPARSE_SHADOWED);
+        const struct sparse_rule *shadow = sparse_rules_at(survey->rules, layer->showing.last);
+        const struct sparse_rule **last = &survey->coverage[layer->index].last_shadow;
+        if (!shows && (!*last || shadow > *last))
+            *last = shadow;
     }
-    return false;
 }
 
-static bool next_gap(struct cutter *cutter, struct sparse_region *gap)
+static void find_shadows(const struct survey *survey)
 {
-    while (cutter->count > 0) {
-        struct piece piece = cutter->pieces[--cutter->count];
-        *gap = piece.region;
-        if (piece.next_rule == cutter->rule_count || !cut(cutter, piece))
-            return true;
-    }
-    return false;
-}
-
-static bool has_gap(struct cutter *cutter, struct sparse_region region)
-{
-    push(cutter, region.size, region.bytes, 0);
-    bool found = next_gap(cutter, &region);
-    free(cutter->pieces);
-    return found;
-}
-
-/* Whether the global rules let any call of the region get down to this level. */
-static bool level_is_used(const struct sparse_rules *rules, enum sparse_collective collective,
-                          enum sparse_level level, struct sparse_region region)
-{
-    static const struct sparse_rule always_applies = {.collectives = SPARSE_EVERY_COLLECTIVE,
-                                                      .choice.algorithm = SPARSE_HIERARCHICAL};
-    struct cutter cutter = {
-        .rules = rules,
-        .rule_count = sparse_rules_count(rules),
-        .collective = collective,
-        .level = SPARSE_GLOBAL,
-        .later = &always_applies,
-        .passing = SPARSE_BIT(SPARSE_HIERARCHICAL) |
-                   (level == SPARSE_INTER_NODE ? SPARSE_BIT(SPARSE_FLAT) : 0),
-    };
-    region.size.max = UINT64_MAX; /* the ranks are at least as many as this level's size */
-    return level == SPARSE_GLOBAL || has_gap(&cutter, region);
-}
-
-enum sparse_reach sparse_rule_reach(const struct sparse_rules *rules, size_t index,
-                                    enum sparse_collective collective,
-                                    const struct sparse_rule **last_shadow)
-{
-    const struct sparse_rule *rule = sparse_rules_at(rules, index);
+    const struct sparse_rule *example[KINDS] = {0};
     struct sparse_region region;
-    if (!overlap(possible_calls(collective), rule, &region))
-        return SPARSE_NO_SUCH_CALL;
-    struct cutter cutter = {
-        .rules = rules,
-        .rule_count = index,
-        .collective = collective,
-        .level = rule->level,
-        .later = rule,
-        .last_taken = *last_shadow,
-    };
-    if (has_gap(&cutter, region))
-        return level_is_used(rules, collective, rule->level, region) ? SPARSE_REACHED
-                                                                     : SPARSE_LEVEL_UNUSED;
-    *last_shadow = cutter.last_taken;
-    return SPARSE_SHADOWED;
+    for (size_t i = 0; i < sparse_rules_count(survey->rules); i++) {
+        const struct sparse_rule *rule = sparse_rules_at(survey->rules, i);
+        if (takes_part(survey, rule, &region))
+            example[kind_of(rule)] = rule;
+    }
+    bool covering[KINDS][KINDS] = {{0}}; /* by the later kind, then the earlier */
+    for (int later = 0; later < KINDS; later++)
+        for (int earlier = 0; example[later] && earlier < KINDS; earlier++)
+            covering[later][earlier] =
+                example[earlier] &&
+                sparse_applies_whenever(example[earlier], example[later], survey->collective);
+    for (int kind = 0; kind < KINDS; kind++) {
+        if (!example[kind])
+            continue;
+        bool alike[KINDS];
+        for (int other = 0; other < KINDS; other++) {
+            alike[other] = memcmp(covering[kind], covering[other], sizeof covering[kind]) == 0;
+            example[other] = alike[other] ? NULL : example[other];
+        }
+        judge_kinds(survey, alike, covering[kind]);
+    }
 }
 
-struct sparse_regions sparse_unmatched(const struct sparse_rules *rules,
-                                       enum sparse_collective collective, enum sparse_level level)
+/* Finds the rules whose calls the global rules never let get down to their level. A component may
+ * be skipped, and so holds up no call. */
+static void find_unused(const struct survey *survey)
 {
-    struct cutter cutter = {
-        .rules = rules,
-        .rule_count = sparse_rules_count(rules),
-        .collective = collective,
-        .level = level,
-    };
-    struct sparse_region gap = possible_calls(collective);
-    push(&cutter, gap.size, gap.bytes, 0);
-    struct sparse_regions gaps = {0};
-    while (next_gap(&cutter, &gap)) {
-        gaps.list = sparse_tool_resize(gaps.list, gaps.count + 1, sizeof gap);
-        gaps.list[gaps.count++] = gap;
+    size_t count = 0;
+    for (size_t i = 0; i < sparse_rules_count(survey->rules); i++) {
+        const struct sparse_rule *rule = sparse_rules_at(survey->rules, i);
+        enum sparse_algorithm algorithm = rule->choice.algorithm;
+        struct sparse_layer layer = {
+            .index = i,
+            .covers = rule->level == SPARSE_GLOBAL && algorithm != SPARSE_DELEGATE,
+            .marked = algorithm == SPARSE_HIERARCHICAL ||
+                      (algorithm == SPARSE_FLAT && survey->level == SPARSE_INTER_NODE),
+            .asks = rule->level == survey->level &&
+                    (survey->coverage[i].by_reach[SPARSE_REACHED] & SPARSE_BIT(survey->collective)),
+        };
+        if (!(layer.covers || layer.asks) ||
+            !sparse_rule_region(rule, survey->collective, &layer.region))
+            continue;
+        if (layer.asks) /* the ranks are at least as many as this level's size */
+            layer.region.size.max = UINT64_MAX;
+        survey->layers[count++] = layer;
     }
-    free(cutter.pieces);
-    return gaps;
+    sparse_layers_survey(survey->layers, count);
+    for (size_t i = 0; i < count; i++)
+        if (survey->layers[i].asks && survey->layers[i].showing.first_marked == SPARSE_NO_LAYER)
+            set_reach(survey, survey->layers[i].index, SPARSE_LEVEL_UNUSED);
+}
+
+struct sparse_coverage *sparse_rules_coverage(const struct sparse_rules *rules)
+{
+    size_t count = sparse_rules_count(rules);
+    struct survey survey = {
+        .rules = rules,
+        .coverage = sparse_tool_resize(NULL, count, sizeof *survey.coverage),
+        .layers = sparse_tool_resize(NULL, count, sizeof *survey.layers),
+    };
+    for (size_t i = 0; i < count; i++)
+        survey.coverage[i] = (struct sparse_coverage){
+            .by_reach[SPARSE_NO_SUCH_CALL] = sparse_rule_implements(sparse_rules_at(rules, i))};
+    for (survey.collective = 0; survey.collective < SPARSE_COLLECTIVES; survey.collective++)
+        for (survey.level = 0; survey.level < SPARSE_LEVELS; survey.level++) {
+            find_shadows(&survey);
+            if (survey.level != SPARSE_GLOBAL)
+                find_unused(&survey);
+        }
+    free(survey.layers);
+    return survey.coverage;
 }

@@ -1,21 +1,19 @@
-/* Which calls a list of rules takes, and which it leaves. */
+/* Which rules of a list the calls get to. */
 #ifndef SPARSE_COVERAGE_H
 #define SPARSE_COVERAGE_H
 
 #include "rules/applies.h"
-
-struct sparse_region {
-    struct sparse_range size, bytes;
-};
-
-struct sparse_regions {
-    struct sparse_region *list; /* the caller frees it */
-    size_t count;
-};
+#include "tools/layers.h"
 
 /* False if the ranges have nothing in common. */
 bool sparse_range_intersect(struct sparse_range a, struct sparse_range b,
                             struct sparse_range *both);
+
+/* The sizes and bytes that a call can have. */
+struct sparse_region sparse_possible_calls(enum sparse_collective collective);
+/* Those of them that the rule matches and implements. False if there are none. */
+bool sparse_rule_region(const struct sparse_rule *rule, enum sparse_collective collective,
+                        struct sparse_region *region);
 
 enum sparse_reach {
     SPARSE_NO_SUCH_CALL, /* no call has the rule's size and bytes */
@@ -24,15 +22,13 @@ enum sparse_reach {
     SPARSE_REACHED,
 };
 
-/* Whether any call of this collective gets to the rule and can use it. A choice that may be
- * skipped at run time shadows only those that would be skipped with it. `last_shadow` becomes the
- * last of the rules that shadow this one, unless it is a later one already. */
-enum sparse_reach sparse_rule_reach(const struct sparse_rules *rules, size_t index,
-                                    enum sparse_collective collective,
-                                    const struct sparse_rule **last_shadow);
+struct sparse_coverage {
+    uint32_t by_reach[SPARSE_REACHED + 1]; /* the collectives that the rule implements, divided */
+    const struct sparse_rule *last_shadow; /* the last of the rules that shadow it, or NULL */
+};
 
-/* The calls that no rule of this level matches, as regions that do not overlap. */
-struct sparse_regions sparse_unmatched(const struct sparse_rules *rules,
-                                       enum sparse_collective collective, enum sparse_level level);
+/* For each rule, whether any call gets to it and can use it. A choice that may be skipped at run
+ * time shadows only those that would be skipped with it. The caller frees the array. */
+struct sparse_coverage *sparse_rules_coverage(const struct sparse_rules *rules);
 
 #endif

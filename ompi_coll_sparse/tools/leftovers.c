@@ -1,8 +1,7 @@
 #include "tools/leftovers.h"
 
-#include "tools/coverage.h"
+#include "tools/gaps.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { SHOWN_PER_COLLECTIVE = 8 };
@@ -13,7 +12,8 @@ struct calls {
 };
 
 struct leftovers {
-    size_t count; /* one more than is shown, if there are more */
+    size_t count;      /* one more than is shown, if there are more */
+    size_t unexamined; /* levels that have too many gaps to tell whether there are more */
     struct calls list[SHOWN_PER_COLLECTIVE + 1];
 };
 
@@ -27,7 +27,7 @@ static bool has_layout(const struct calls *calls)
 }
 
 /* Narrows the calls by each gap of this level in turn, and goes on to the next level. */
-static void combine(const struct sparse_regions *gaps, int level, struct calls calls,
+static void combine(const struct sparse_gaps *gaps, int level, struct calls calls,
                     struct leftovers *found)
 {
     if (level == SPARSE_LEVELS) {
@@ -46,12 +46,15 @@ static void combine(const struct sparse_regions *gaps, int level, struct calls c
 static void find(const struct sparse_rules *rules, enum sparse_collective collective,
                  struct leftovers *found)
 {
-    struct sparse_regions gaps[SPARSE_LEVELS];
-    for (int level = 0; level < SPARSE_LEVELS; level++)
-        gaps[level] = sparse_unmatched(rules, collective, level);
+    struct sparse_gaps gaps[SPARSE_LEVELS];
+    for (int level = 0; level < SPARSE_LEVELS; level++) {
+        sparse_find_gaps(rules, collective, level, &gaps[level]);
+        if (gaps[level].count == 0)
+            return;
+    }
     combine(gaps, 0, (struct calls){.bytes.max = UINT64_MAX}, found);
     for (int level = 0; level < SPARSE_LEVELS; level++)
-        free(gaps[level].list);
+        found->unexamined += gaps[level].more && found->count <= SHOWN_PER_COLLECTIVE;
     /* There, 0 bytes is every call. */
     if (sparse_has_trait(collective, SPARSE_UNSIZED))
         for (size_t i = 0; i < found->count; i++)
@@ -86,6 +89,11 @@ static void print(uint32_t collectives, const struct leftovers *found)
             limited |= print_limit(size_names[level], found->list[i].size[level], 1, false);
         limited |= print_limit("bytes", found->list[i].bytes, 0, true);
         puts(limited ? "" : " (every call)");
+    }
+    if (found->unexamined) {
+        printf("perhaps left to the previous module: ");
+        sparse_collectives_print(collectives, stdout);
+        printf(" in further ranges; a level has over %d gaps\n", SPARSE_MAX_GAPS);
     }
 }
 

@@ -59,6 +59,25 @@ left to the previous module: bcast bytes=65537-
 5 rules, 0 warnings
 END
 
+# Strips that cross cut the calls into 10^8 pieces.
+crossing() {
+    awk 'BEGIN { for (i = 1; i <= 10000; i++) print "bcast global", 2 * i, "* flat\nbcast global *", 2 * i, "flat" }'
+}
+{
+    crossing
+    printf '* global * * flat\nbcast global 3- 1- flat\n'
+} >crossing.rules
+prints 'rules that cross' check crossing.rules <<'END'
+crossing.rules:20002: warning: this rule never matches: earlier rules, up to crossing.rules:20001, take all its calls
+20002 rules, 1 warning
+END
+{
+    crossing
+    echo '* inter_node * 0-1m tree'
+} >holes.rules
+verdict 'more gaps than are examined' matches "$("$tool" check holes.rules)" \
+    'left to' 'perhaps left to the previous module: bcast in further ranges'
+
 : >empty.rules
 prints 'an empty file' check empty.rules <<'END'
 left to the previous module: * (every call)
