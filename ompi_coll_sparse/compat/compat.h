@@ -18,7 +18,7 @@
 #include "ompi/request/request.h"
 #include "ompi/runtime/mpiruntime.h"
 #include "ompi/runtime/params.h"
-#include "opal/datatype/opal_convertor.h"
+#include "opal/class/opal_hash_table.h"
 #include "opal/datatype/opal_datatype_internal.h"
 #include "opal/mca/base/mca_base_pvar.h"
 #include "opal/mca/hwloc/base/base.h"
@@ -114,16 +114,17 @@ static inline void sparse_replace_type_arrays(ompi_coll_base_nbc_request_t *requ
 #endif
 }
 
-/* 5.0 tells long from the integer of its size. */
+/* The basic type that a predefined one computes as. Some releases tell long from the integer of its
+ * size, and 4.1.4 takes MPI_OFFSET for unsigned. */
 static inline int sparse_basic_type(const ompi_datatype_t *type)
 {
-#if OMPI_MAJOR_VERSION >= 5
+#ifdef OPAL_DATATYPE_LONG
     if (type->super.id == OPAL_DATATYPE_LONG)
-        return OPAL_DATATYPE_INT8;
+        return sizeof(long) == 8 ? OPAL_DATATYPE_INT8 : OPAL_DATATYPE_INT4;
     if (type->super.id == OPAL_DATATYPE_UNSIGNED_LONG)
-        return OPAL_DATATYPE_UINT8;
+        return sizeof(long) == 8 ? OPAL_DATATYPE_UINT8 : OPAL_DATATYPE_UINT4;
 #endif
-    return type->super.id;
+    return type == MPI_OFFSET ? OPAL_DATATYPE_INT8 : type->super.id;
 }
 
 /* With acquire, since another thread's progress may have completed it. */
@@ -131,19 +132,6 @@ static inline bool sparse_is_complete(const ompi_request_t *request)
 {
     return __atomic_load_n((void *const *)&request->req_complete, __ATOMIC_ACQUIRE) ==
            REQUEST_COMPLETED;
-}
-
-/* Whether a convertor that stops inside the type can go on from there. 5.0 rounds a stride that is
- * no multiple of the basic element when it moves exactly one block. */
-static inline bool sparse_convertor_resumes(const opal_datatype_t *type)
-{
-    for (size_t i = 0; OMPI_MAJOR_VERSION >= 5 && i < type->opt_desc.used; i++) {
-        const ddt_elem_desc_t *element = &type->opt_desc.desc[i].elem;
-        if ((element->common.flags & OPAL_DATATYPE_FLAG_DATA) && element->count > 1 &&
-            element->extent % (ptrdiff_t)opal_datatype_basicDatatypes[element->common.type]->size)
-            return false;
-    }
-    return true;
 }
 
 static inline uint32_t sparse_job_size(void)
@@ -231,6 +219,23 @@ static inline bool sparse_on_device(const void *address)
 #else
     (void)address;
     return false;
+#endif
+}
+
+/* Between the host and an address that is on a device. */
+static inline int sparse_device_copy(void *target, void *source, size_t bytes, bool to_device)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    return opal_accelerator.mem_copy(
+        MCA_ACCELERATOR_NO_DEVICE_ID, MCA_ACCELERATOR_NO_DEVICE_ID, target, source, bytes,
+        to_device ? MCA_ACCELERATOR_TRANSFER_HTOD : MCA_ACCELERATOR_TRANSFER_DTOH);
+#elif OPAL_CUDA_SUPPORT
+    (void)to_device;
+    opal_cuda_memcpy_sync(target, source, bytes);
+    return OMPI_SUCCESS;
+#else
+    (void)target, (void)source, (void)bytes, (void)to_device;
+    return OMPI_ERR_NOT_SUPPORTED;
 #endif
 }
 

@@ -66,9 +66,8 @@ static int copy(int target_device, int source_device, void *target, const void *
     return OPAL_SUCCESS;
 }
 
-/* The component keeps the name "null". Under another, the PML would use streams that it never made;
- * under this one, the convertor touches the device if it is given part of a basic element, which
- * coll/sparse must never do. */
+/* The component keeps the name "null". Under another, the PML would use streams that it never made.
+ */
 bool device_install(void)
 {
     opal_accelerator.check_addr = check_address;

@@ -26,17 +26,6 @@ only_published() {
 check usual "ring_tree under a launcher with wrong maps" only_published
 check usual "ring_tree under a launcher with no modex" misled FAULT=modex
 
-# `same_bits SETTING JOB...`, where a job is a layout and its settings in one word.
-same_bits() {
-    local layout words
-    for layout in "${@:2}"; do
-        read -ra words <<<"$layout"
-        passes bits digests "${words[@]}" "$1"
-        grep '^digest' output >digests
-        [[ -f first ]] || cp digests first
-        diff first digests >output
-    done
-}
 # Without this, the test above could pass on sums that no order changes.
 bits_depend_on_order() {
     passes bits digests 4
@@ -44,11 +33,11 @@ bits_depend_on_order() {
     passes bits digests 2x2 round_robin
     ! grep '^digest' output | cmp -s first || complain "the placement changes nothing"
 }
-check usual "reproducible under any placement" same_bits reproducible=1 8 2x4 3,5 "2x4 round_robin"
-check quick "reproducible on 3 and 1,2" same_bits reproducible=1 3 "1,2 overlay=ring_tree"
-check full "reproducible under other settings" same_bits reproducible=1 7 "7x1 overlay=mesh" \
+check usual "reproducible under any placement" same_bits bits reproducible=1 8 2x4 3,5 "2x4 round_robin"
+check quick "reproducible on 3 and 1,2" same_bits bits reproducible=1 3 "1,2 overlay=ring_tree"
+check full "reproducible under other settings" same_bits bits reproducible=1 7 "7x1 overlay=mesh" \
     "3,1,3 round_robin max_scratch=32k" "4,3 allreduce_global=flat"
-check usual "the same bits, run after run" same_bits reproducible=0 3,2 "3,2 jitter=5"
+check usual "the same bits, run after run" same_bits bits reproducible=0 3,2 "3,2 jitter=5"
 check usual "the bits depend on the order" bits_depend_on_order
 
 bounded() {

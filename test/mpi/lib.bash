@@ -177,6 +177,18 @@ passes() {
     for scenario in "${scenarios[@]}"; do has "^passed $scenario$"; done
 }
 
+# `same_bits PROGRAM SETTING JOB...`, where a job is a layout and its settings in one word.
+same_bits() {
+    local layout words
+    for layout in "${@:3}"; do
+        read -ra words <<<"$layout"
+        passes "$1" digests "${words[@]}" "$2"
+        grep '^digest' output >digests
+        [[ -f first ]] || cp digests first
+        diff first digests >output
+    done
+}
+
 # `random LAYOUT [SETTING...]` also reads `iterations`, `bytes` and `options`. Each test has its
 # own seed; SPARSE_TEST_SEED changes them all.
 random() {

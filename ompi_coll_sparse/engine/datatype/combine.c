@@ -4,25 +4,37 @@
 /* Tuning constant: staging works on this much at a time, to stay in the cache. */
 enum { CHUNK_BYTES = 16 << 10, STACK_BYTES = 4 << 10 };
 
+static int copy_view(struct sparse_run *run, struct sparse_data data, bool writing, char *packed,
+                     size_t bytes)
+{
+    return sparse_view_copy(data.view, &run->indexes, writing, data.offset, packed, bytes);
+}
+
+static int copy_between_views(struct sparse_run *run, struct sparse_data target,
+                              struct sparse_data source, size_t bytes)
+{
+    _Alignas(SPARSE_LINE) char chunk[CHUNK_BYTES];
+    int status = OMPI_SUCCESS;
+    for (size_t done = 0, part; done < bytes && status == OMPI_SUCCESS; done += part) {
+        part = sparse_view_mirror(&run->indexes, target.view, target.offset + done, source.view,
+                                  source.offset + done, bytes - done);
+        if (part)
+            continue;
+        part = sparse_min(bytes - done, sizeof chunk);
+        status = copy_view(run, sparse_data_plus(source, done), false, chunk, part);
+        if (status == OMPI_SUCCESS)
+            status = copy_view(run, sparse_data_plus(target, done), true, chunk, part);
+    }
+    return status;
+}
+
 int sparse_move_slowly(struct sparse_run *run, struct sparse_data target, struct sparse_data source,
                        size_t bytes)
 {
-    if (target.pointer)
-        return sparse_view_copy(source.view, &run->cursors, false, source.offset, target.pointer,
-                                bytes);
-    if (source.pointer)
-        return sparse_view_copy(target.view, &run->cursors, true, target.offset, source.pointer,
-                                bytes);
-    _Alignas(SPARSE_LINE) char chunk[CHUNK_BYTES];
-    int status = OMPI_SUCCESS;
-    for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += sizeof chunk) {
-        size_t part = sparse_min(bytes - done, sizeof chunk);
-        status =
-            sparse_view_copy(source.view, &run->cursors, false, source.offset + done, chunk, part);
-        if (status == OMPI_SUCCESS)
-            status = sparse_view_copy(target.view, &run->cursors, true, target.offset + done, chunk,
-                                      part);
-    }
+    int status = target.pointer   ? copy_view(run, source, false, target.pointer, bytes)
+                 : source.pointer ? copy_view(run, target, true, source.pointer, bytes)
+                                  : copy_between_views(run, target, source, bytes);
+    run->borrowed = run->borrowed || run->indexes.by_body;
     return status;
 }
 
@@ -83,7 +95,11 @@ static int combine_staged(struct sparse_run *run, const struct staging *room,
     bool in_target = as_array(run, target, &to) && to != from;
     if (!in_target)
         to = room->right;
-    if (status == OMPI_SUCCESS && !(as_array(run, right, &second) && second == to))
+    bool mirrored = as_array(run, right, &second) &&
+                    (second == to ||
+                     sparse_spot_mirror(NULL, (struct sparse_spot){to, run->type, 0, bytes},
+                                        (struct sparse_spot){second, run->type, 0, bytes}, bytes));
+    if (status == OMPI_SUCCESS && !mirrored)
         status = convert(run, room, to, true, right, bytes);
     if (status != OMPI_SUCCESS)
         return status;
@@ -91,14 +107,37 @@ static int combine_staged(struct sparse_run *run, const struct staging *room,
     return in_target ? OMPI_SUCCESS : convert(run, room, to, false, target, bytes);
 }
 
+/* An array of a type with wide gaps is too large for the pool to keep, and fresh memory costs a
+ * page fault for each block. So it stays until the run ends. */
+static char *staging_memory(struct sparse_run *run, size_t bytes)
+{
+    if (bytes > run->staging_bytes) {
+        if (run->staging)
+            sparse_pool_give(run->staging);
+        run->staging = sparse_pool_take(bytes);
+        run->staging_bytes = run->staging ? bytes : 0;
+        run->borrowed = true;
+    }
+    return run->staging;
+}
+
+void sparse_forget_datatypes(struct sparse_run *run)
+{
+    sparse_indexes_clear(&run->indexes);
+    if (run->staging)
+        sparse_pool_give(run->staging);
+    run->staging = NULL;
+    run->staging_bytes = 0;
+}
+
 int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
                           struct sparse_data left, struct sparse_data right, size_t bytes)
 {
     const opal_datatype_t *type = &run->type->super;
     size_t stride = sparse_max(type->size, labs(type->ub - type->lb));
-    size_t count = bytes == type->size
-                       ? 1
-                       : sparse_min(bytes / type->size, sparse_divide_up(CHUNK_BYTES, stride));
+    size_t count = bytes == type->size ? 1 : bytes / type->size;
+    if (count > 1 && !run->uncut)
+        count = sparse_min(count, sparse_divide_up(CHUNK_BYTES, stride));
     size_t chunk = count * type->size;
     int status = OMPI_SUCCESS;
 
@@ -118,7 +157,7 @@ int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
     _Alignas(SPARSE_LINE) char small[STACK_BYTES];
     ptrdiff_t start;
     size_t span = sparse_array_room(run->type, count, &start);
-    char *memory = 2 * span + chunk <= sizeof small ? small : sparse_pool_take(2 * span + chunk);
+    char *memory = 2 * span + chunk <= sizeof small ? small : staging_memory(run, 2 * span + chunk);
     if (!memory)
         return OMPI_ERR_OUT_OF_RESOURCE;
     struct staging room = {memory + 2 * span, sparse_displace(memory, start),
@@ -127,7 +166,5 @@ int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
         status =
             combine_staged(run, &room, sparse_data_plus(target, done), sparse_data_plus(left, done),
                            sparse_data_plus(right, done), sparse_min(bytes - done, chunk));
-    if (memory != small)
-        sparse_pool_give(memory);
     return status;
 }

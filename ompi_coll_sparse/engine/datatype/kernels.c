@@ -1,5 +1,7 @@
 #include "engine/datatype/kernels.h"
 
+#include <math.h>
+
 /* ThreadSanitizer cannot run the resolvers, which the loader calls before it is ready. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define FOR_THIS_CPU __attribute__((target_clones("avx512f", "avx2", "default")))
@@ -33,7 +35,28 @@ enum { VECTOR_BYTES = 64 };
     }
 
 #define COMPARISONS(T) KERNEL(max, T, a > b ? a : b) KERNEL(min, T, a < b ? a : b)
-#define REAL(T) COMPARISONS(T) KERNEL(sum, T, a + b) KERNEL(prod, T, (a) * (b))
+/* Of two NaNs a processor returns one by its place in the instruction, and the compiler may swap
+ * the places in each loop. So the left one is made both operands. */
+#define RIGHT_OR_LEFT_NAN (a != a ? a : b)
+#define REAL(T)                                                                                    \
+    COMPARISONS(T) KERNEL(sum, T, a + RIGHT_OR_LEFT_NAN) KERNEL(prod, T, (a)*RIGHT_OR_LEFT_NAN)
+/* Here any of four parts may be a NaN, so the result gets the standard one. There is one version
+ * for all processors, since fused multiply-adds would round differently. */
+#define COMPLEX_PRODUCT(T, C)                                                                      \
+    static void prod_complex_##T(void *target, const void *left, const void *right, size_t bytes)  \
+    {                                                                                              \
+        for (size_t at = 0; at < bytes; at += sizeof(C)) {                                         \
+            C a, b;                                                                                \
+            T parts[2];                                                                            \
+            memcpy(&a, (const char *)left + at, sizeof a);                                         \
+            memcpy(&b, (const char *)right + at, sizeof b);                                        \
+            b *= a;                                                                                \
+            memcpy(parts, &b, sizeof b);                                                           \
+            for (int i = 0; i < 2; i++)                                                            \
+                parts[i] = parts[i] != parts[i] ? NAN : parts[i];                                  \
+            memcpy((char *)target + at, parts, sizeof parts);                                      \
+        }                                                                                          \
+    }
 /* Signed sums and products are the unsigned ones. */
 #define INTEGERS(bits)                                                                             \
     COMPARISONS(int##bits##_t)                                                                     \
@@ -43,6 +66,8 @@ enum { VECTOR_BYTES = 64 };
 
 REAL(float)
 REAL(double)
+COMPLEX_PRODUCT(float, float _Complex)
+COMPLEX_PRODUCT(double, double _Complex)
 INTEGERS(8)
 INTEGERS(16)
 INTEGERS(32)
@@ -57,6 +82,8 @@ KERNEL(bxor, uint8_t, a ^ b)
 #define BITWISE                                                                                    \
     [OMPI_OP_BASE_FORTRAN_BAND] = band_uint8_t, [OMPI_OP_BASE_FORTRAN_BOR] = bor_uint8_t,          \
     [OMPI_OP_BASE_FORTRAN_BXOR] = bxor_uint8_t
+#define COMPLEX_ARITHMETIC(T)                                                                      \
+    [OMPI_OP_BASE_FORTRAN_SUM] = sum_##T, [OMPI_OP_BASE_FORTRAN_PROD] = prod_complex_##T
 #define INTEGER_ROWS(bytes, bits)                                                                  \
     [OPAL_DATATYPE_INT##bytes] = {bytes, {ARITHMETIC(int##bits##_t, uint##bits##_t), BITWISE}},    \
     [OPAL_DATATYPE_UINT##bytes] = {bytes, {ARITHMETIC(uint##bits##_t, uint##bits##_t), BITWISE}}
@@ -68,4 +95,17 @@ const struct sparse_kernel_row sparse_kernels[OPAL_DATATYPE_MAX_PREDEFINED] = {
     INTEGER_ROWS(8, 64),
     [OPAL_DATATYPE_FLOAT4] = {sizeof(float), {ARITHMETIC(float, float)}},
     [OPAL_DATATYPE_FLOAT8] = {sizeof(double), {ARITHMETIC(double, double)}},
+    [OPAL_DATATYPE_FLOAT_COMPLEX] = {2 * sizeof(float), {COMPLEX_ARITHMETIC(float)}},
+    [OPAL_DATATYPE_DOUBLE_COMPLEX] = {2 * sizeof(double), {COMPLEX_ARITHMETIC(double)}},
 };
+
+#ifdef SPARSE_QUADRUPLE_KERNELS
+typedef float quad __attribute__((mode(TF)));
+typedef float _Complex quad_complex __attribute__((mode(TC)));
+REAL(quad)
+COMPLEX_PRODUCT(quad, quad_complex)
+
+const struct sparse_kernel_row sparse_real16_kernels = {sizeof(quad), {ARITHMETIC(quad, quad)}};
+const struct sparse_kernel_row sparse_complex32_kernels = {sizeof(quad_complex),
+                                                           {COMPLEX_ARITHMETIC(quad)}};
+#endif

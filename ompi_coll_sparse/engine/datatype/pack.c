@@ -1,186 +1,233 @@
-/* A convertor packs only whole basic elements, and can corrupt one that it has to unpack in two
- * parts. So it never sees a range that ends inside one: the bytes around such an end are packed,
- * changed, and unpacked again. */
+/* Follows the description that Open MPI has made of the type. Its convertor would do the same, but
+ * cannot start or stop just anywhere: it seeks from the type's start, loses its place inside loops,
+ * packs only whole basic elements, and on 5.0 rounds some strides when it resumes. */
 #include "engine/datatype/pack.h"
 
 #include "plan/step.h"
 
-enum { EDGE_BYTES = 64 }; /* more than any basic element */
-/* Tuning constants: in a description this long, packing a gap this wide beats seeking afresh. */
-enum { LONG_DESCRIPTION = 256, WIDEST_GAP = 1 << 20 };
+enum direction {
+    PACKING,
+    UNPACKING,
+    MIRRORING, /* to the same places of another array */
+};
 
-/* Returns the bytes that were moved, or 0 on an error. */
-static size_t convert(opal_convertor_t *convertor, bool writing, char *packed, size_t bytes)
+struct walk {
+    struct sparse_indexes *indexes;
+    enum direction direction;
+    char *packed;
+    ptrdiff_t to_mirror; /* from the array to the other one */
+    size_t left;         /* bytes to copy */
+    bool on_device;
+    int status;
+};
+
+/* Copies the first and the last `width` bytes, which may overlap. */
+static inline void copy_ends(char *to, const char *from, size_t bytes, size_t width)
 {
-    struct iovec vector = {packed, bytes};
-    uint32_t vectors = 1;
-    int status = (writing ? opal_convertor_unpack : opal_convertor_pack)(convertor, &vector,
-                                                                         &vectors, &bytes);
-    return status < 0 ? 0 : bytes;
+    memcpy(to, from, width);
+    memcpy(to + bytes - width, from + bytes - width, width);
 }
 
-/* Open MPI's own seek loses its place if it starts inside a loop of the description. */
-static int seek_afresh(struct sparse_cursor *cursor, struct sparse_spot spot, bool writing)
+/* Most blocks of an irregular type are so short that a call would cost more than the copy. */
+static inline void copy_block(char *to, const char *from, size_t bytes)
 {
-    const opal_datatype_t *type = &spot.type->super;
-    size_t element = spot.offset / type->size, inside = spot.offset % type->size;
-    const char *from = (char *)((uintptr_t)spot.array + element * sparse_extent(spot.type));
-    if (cursor->constructed)
-        opal_convertor_cleanup(&cursor->convertor);
-    else
-        OBJ_CONSTRUCT(&cursor->convertor, opal_convertor_t);
-    int status = (writing ? opal_convertor_copy_and_prepare_for_recv
-                          : opal_convertor_copy_and_prepare_for_send)(
-        ompi_mpi_local_convertor, type, spot.bytes / type->size - element, from, 0,
-        &cursor->convertor);
-    if (status == OMPI_SUCCESS && inside)
-        status = opal_convertor_set_position(&cursor->convertor, &inside);
-    if (cursor->type != spot.type)
-        cursor->resumes = sparse_convertor_resumes(type);
-    cursor->constructed = true;
-    cursor->array = spot.array;
-    cursor->type = spot.type;
-    cursor->bytes = spot.bytes;
-    cursor->position = element * type->size + inside;
-    return status;
-}
-
-/* Goes to the last boundary between basic elements at or before the spot. */
-static int seek(struct sparse_cursor *cursor, struct sparse_spot spot, bool writing)
-{
-    bool behind = cursor->type == spot.type && cursor->resumes && cursor->array == spot.array &&
-                  cursor->bytes == spot.bytes && cursor->position <= spot.offset;
-    if (behind && cursor->position == spot.offset)
-        return OMPI_SUCCESS;
-    if (!behind || writing || spot.type->super.opt_desc.used < LONG_DESCRIPTION ||
-        spot.offset - cursor->position > WIDEST_GAP)
-        return seek_afresh(cursor, spot, writing);
-    char ignored[64 * EDGE_BYTES];
-    for (size_t moved = 1; moved && cursor->position < spot.offset; cursor->position += moved)
-        moved = convert(&cursor->convertor, false, ignored,
-                        sparse_min(spot.offset - cursor->position, sizeof ignored));
-    return OMPI_SUCCESS;
-}
-
-/* Converts whole basic elements. The cursor moves on only if they are `done` with. */
-static size_t convert_at(struct sparse_cursor *cursor, bool done, bool writing, char *packed,
-                         size_t bytes)
-{
-    if (done) {
-        bytes = convert(&cursor->convertor, writing, packed, bytes);
-        cursor->position += bytes;
-        return bytes;
+    if (bytes - 8 <= 24) {
+        size_t second = sparse_min(8, bytes - 8), third = sparse_min(16, bytes - 8);
+        copy_ends(to, from, bytes, 8);
+        memcpy(to + second, from + second, 8);
+        memcpy(to + third, from + third, 8);
+    } else if (bytes - 4 < 4) {
+        copy_ends(to, from, bytes, 4);
+    } else {
+        memcpy(to, from, bytes);
     }
-    opal_convertor_t copy;
-    OBJ_CONSTRUCT(&copy, opal_convertor_t);
-    bool cloned = opal_convertor_clone(&cursor->convertor, &copy, 1) == OMPI_SUCCESS;
-    bytes = cloned ? convert(&copy, writing, packed, bytes) : 0;
-    OBJ_DESTRUCT(&copy);
-    return bytes;
 }
 
-/* Moves the few bytes from the spot on. */
-static size_t copy_edge(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
-                        char *packed, size_t bytes)
+static inline __attribute__((always_inline)) void
+copy_strided(struct walk *walk, enum direction direction, bool on_device, char *block,
+             ptrdiff_t stride, size_t bytes, size_t count)
 {
-    char edge[EDGE_BYTES];
-    bool done = bytes >= sizeof edge;
-    if (seek(&cursors->packing, spot, false) != OMPI_SUCCESS)
-        return 0;
-    size_t skip = spot.offset - cursors->packing.position;
-    size_t whole = convert_at(&cursors->packing, done, false, edge, sizeof edge);
-    if (whole <= skip)
-        return 0;
-    bytes = sparse_min(bytes, whole - skip);
-    memcpy(writing ? edge + skip : packed, writing ? packed : edge + skip, bytes);
-    spot.offset -= skip;
-    if (writing && (seek(&cursors->unpacking, spot, true) != OMPI_SUCCESS ||
-                    convert_at(&cursors->unpacking, done, true, edge, whole) != whole))
-        return 0;
-    return bytes;
+    char *packed = walk->packed;
+    ptrdiff_t to_mirror = walk->to_mirror;
+    walk->left -= count * bytes;
+    for (; count > 0; count--, block = sparse_displace(block, stride)) {
+        char *other = direction == MIRRORING ? sparse_displace(block, to_mirror) : packed;
+        char *to = direction == UNPACKING ? block : other;
+        char *from = direction == UNPACKING ? other : block;
+        if (!on_device)
+            copy_block(to, from, bytes);
+        else if (walk->status == OMPI_SUCCESS)
+            walk->status = sparse_device_copy(to, from, bytes, direction == UNPACKING);
+        packed = sparse_displace(packed, (ptrdiff_t)bytes);
+    }
+    walk->packed = packed;
 }
 
-/* The last boundary at or before `offset`, or SIZE_MAX on an error. */
-static size_t boundary(struct sparse_cursors *cursors, struct sparse_spot spot, size_t offset)
+static void copy_blocks(struct walk *walk, char *block, ptrdiff_t stride, size_t bytes,
+                        size_t count)
 {
-    spot.offset = offset;
-    if (offset % spot.type->super.size == 0)
-        return offset;
-    return seek(&cursors->packing, spot, false) == OMPI_SUCCESS ? cursors->packing.position
-                                                                : SIZE_MAX;
-}
-
-/* Moves as much as it can in one way, and returns how much; 0 on an error. */
-static size_t copy_some(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
-                        char *packed, size_t bytes)
-{
-    size_t from = boundary(cursors, spot, spot.offset), to = spot.offset + bytes;
-    if (from == spot.offset && (writing || bytes < EDGE_BYTES) && to % spot.type->super.size)
-        to = bytes < EDGE_BYTES ? from : boundary(cursors, spot, to);
-    if (from == SIZE_MAX || to == SIZE_MAX)
-        return 0;
-    if (from < spot.offset || to == from)
-        return copy_edge(cursors, spot, writing, packed, bytes);
-    struct sparse_cursor *cursor = writing ? &cursors->unpacking : &cursors->packing;
-    return seek(cursor, spot, writing) == OMPI_SUCCESS
-               ? convert_at(cursor, true, writing, packed, to - from)
-               : 0;
-}
-
-static inline void copy_elements(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
-                                 size_t size, size_t count)
-{
-    for (; count > 0; count--, to += to_step, from += from_step)
-        memcpy(to, from, size);
-}
-
-/* Small elements that have gaps only between them, as a pair or a resized type has: the convertor
- * would make a call for each. Returns the bytes that it has moved. */
-static size_t copy_strided(struct sparse_spot spot, bool writing, char *packed, size_t bytes)
-{
-    size_t size = spot.type->super.size, count = bytes / size;
-    char *first = spot.offset % size == 0 ? sparse_spot_pointer(spot, size) : NULL;
-    char *to = writing ? first : packed, *from = writing ? packed : first;
-    ptrdiff_t to_step = writing ? sparse_extent(spot.type) : (ptrdiff_t)size;
-    ptrdiff_t from_step = writing ? (ptrdiff_t)size : sparse_extent(spot.type);
-    switch (first ? size : 0) {
+    switch (walk->on_device ? 0 : bytes) {
 #define OF_SIZE(constant)                                                                          \
     case constant:                                                                                 \
-        copy_elements(to, to_step, from, from_step, constant, count);                              \
-        return count * size
+        copy_strided(walk, walk->direction, false, block, stride, constant, count);                \
+        break
+        OF_SIZE(1);
+        OF_SIZE(2);
         OF_SIZE(4);
         OF_SIZE(8);
-        OF_SIZE(12);
         OF_SIZE(16);
     default:
-        return 0;
+        copy_strided(walk, walk->direction, walk->on_device, block, stride, bytes, count);
     }
 }
 
-int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
+/* Tuning constant: for more blocks than this, it pays to pick a loop for their size. */
+enum { FEW_BLOCKS = 8 };
+
+/* The inner loop of an irregular type, on the host. Copies whole entries of a few blocks, and
+ * returns the first that is none. */
+static inline __attribute__((always_inline)) const dt_elem_desc_t *
+copy_entries(struct walk *walk, enum direction direction, struct sparse_body entries, char *base)
+{
+    struct walk own = *walk; /* in registers, which the copies cannot alias */
+    const dt_elem_desc_t *entry = entries.first;
+    for (; entry < entries.end && !sparse_is_loop(entry); entry++) {
+        size_t bytes = sparse_turn_bytes(entry), count = sparse_turns(entry);
+        if (count > FEW_BLOCKS || count * bytes > own.left)
+            break;
+        copy_strided(&own, direction, false, sparse_displace(base, entry->elem.disp),
+                     entry->elem.extent, bytes, count);
+    }
+    walk->packed = own.packed;
+    walk->left = own.left;
+    return entry;
+}
+
+/* Equal blocks at equal distances, or equal turns of a loop. */
+struct repeat {
+    char *first;
+    ptrdiff_t stride;
+    size_t bytes, count;
+};
+
+static char *nth(struct repeat repeat, size_t index)
+{
+    return sparse_displace(repeat.first, (ptrdiff_t)index * repeat.stride);
+}
+
+/* Each of the next three starts `offset` bytes in, and ends at its own end or the walk's. */
+static void walk_blocks(struct walk *walk, struct repeat blocks, size_t offset)
+{
+    size_t next = offset / blocks.bytes, inside = offset % blocks.bytes;
+    if (inside)
+        copy_blocks(walk, sparse_displace(nth(blocks, next++), (ptrdiff_t)inside), 0,
+                    sparse_min(blocks.bytes - inside, walk->left), 1);
+    size_t whole = sparse_min(blocks.count - next, walk->left / blocks.bytes);
+    copy_blocks(walk, nth(blocks, next), blocks.stride, blocks.bytes, whole);
+    if (walk->left && next + whole < blocks.count)
+        copy_blocks(walk, nth(blocks, next + whole), 0, walk->left, 1);
+}
+
+static void walk_loop(struct walk *walk, struct sparse_body body, struct repeat turns,
+                      size_t offset);
+
+static void walk_body(struct walk *walk, struct sparse_body body, char *base, size_t offset)
+{
+    const dt_elem_desc_t *entry =
+        offset ? sparse_find_entry(walk->indexes, body, &offset) : body.first;
+    for (; entry < body.end && walk->left; entry = sparse_next_entry(entry), offset = 0) {
+        if (offset == 0 && !walk->on_device) {
+            struct sparse_body rest = {entry, body.end};
+            entry = walk->direction == PACKING     ? copy_entries(walk, PACKING, rest, base)
+                    : walk->direction == UNPACKING ? copy_entries(walk, UNPACKING, rest, base)
+                                                   : copy_entries(walk, MIRRORING, rest, base);
+            if (entry == body.end)
+                return;
+        }
+        struct repeat turns = {base, 0, sparse_turn_bytes(entry), sparse_turns(entry)};
+        if (turns.bytes == 0)
+            continue;
+        if (sparse_is_loop(entry)) {
+            turns.stride = entry->loop.extent;
+            walk_loop(walk, sparse_loop_body(entry), turns, offset);
+        } else {
+            turns.first = sparse_displace(base, entry->elem.disp);
+            turns.stride = entry->elem.extent;
+            walk_blocks(walk, turns, offset);
+        }
+    }
+}
+
+static void walk_loop(struct walk *walk, struct sparse_body body, struct repeat turns,
+                      size_t offset)
+{
+    size_t turn = offset ? offset / turns.bytes : 0;
+    for (offset -= turn * turns.bytes; turn < turns.count && walk->left; turn++, offset = 0)
+        walk_body(walk, body, nth(turns, turn), offset);
+}
+
+static int walk_array(struct walk walk, struct sparse_spot spot)
+{
+    const opal_datatype_t *type = &spot.type->super;
+    if (walk.left == 0)
+        return OMPI_SUCCESS;
+    struct repeat elements = {spot.array, sparse_extent(spot.type), type->size, SIZE_MAX};
+    if (!(type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS)) {
+        walk_loop(&walk, sparse_type_body(type), elements, spot.offset);
+        return walk.status;
+    }
+    elements.first = sparse_displace(spot.array, type->true_lb);
+    if (sparse_is_contiguous(spot.type))
+        copy_blocks(&walk, sparse_displace(elements.first, (ptrdiff_t)spot.offset), 0, walk.left,
+                    1);
+    else
+        walk_blocks(&walk, elements, spot.offset);
+    return walk.status;
+}
+
+static bool on_device(struct sparse_spot spot)
+{
+    return sparse_on_device(sparse_displace(spot.array, spot.type->super.true_lb));
+}
+
+int sparse_spot_copy(struct sparse_indexes *indexes, struct sparse_spot spot, bool writing,
                      char *packed, size_t bytes)
 {
-    char *pointer = sparse_spot_pointer(spot, bytes);
-    if (pointer) {
-        memcpy(writing ? pointer : packed, writing ? packed : pointer, bytes);
-        return OMPI_SUCCESS;
+    return walk_array((struct walk){.indexes = indexes,
+                                    .direction = writing ? UNPACKING : PACKING,
+                                    .packed = packed,
+                                    .left = bytes,
+                                    .on_device = on_device(spot)},
+                      spot);
+}
+
+bool sparse_spot_mirror(struct sparse_indexes *indexes, struct sparse_spot target,
+                        struct sparse_spot source, size_t bytes)
+{
+    char *to = sparse_spot_pointer(target, bytes), *from = sparse_spot_pointer(source, bytes);
+    if (to && from) { /* and they may overlap */
+        memmove(to, from, bytes);
+        return true;
     }
-    for (size_t moved; bytes; bytes -= moved, packed += moved, spot.offset += moved)
-        if (!(moved = copy_strided(spot, writing, packed, bytes)) &&
-            !(moved = copy_some(cursors, spot, writing, packed, bytes)))
-            return OMPI_ERROR;
-    return OMPI_SUCCESS;
+    size_t size = source.type->super.size;
+    if (target.type != source.type || target.offset % size != source.offset % size ||
+        on_device(target) || on_device(source))
+        return false;
+    ptrdiff_t elements = (ptrdiff_t)(target.offset / size - source.offset / size);
+    ptrdiff_t distance = (ptrdiff_t)((uintptr_t)target.array - (uintptr_t)source.array) +
+                         elements * sparse_extent(source.type);
+    walk_array(
+        (struct walk){
+            .indexes = indexes, .direction = MIRRORING, .to_mirror = distance, .left = bytes},
+        source);
+    return true;
 }
 
 int sparse_array_copy(char *array, ompi_datatype_t *type, bool writing, char *packed, size_t bytes)
 {
-    struct sparse_cursors cursors;
-    cursors.packing.constructed = cursors.unpacking.constructed = false;
-    sparse_cursors_forget(&cursors);
-    int status = sparse_spot_copy(&cursors, (struct sparse_spot){array, type, 0, bytes}, writing,
-                                  packed, bytes);
-    sparse_cursors_free(&cursors);
-    return status;
+    /* From the start, there is nothing to look up. */
+    return sparse_spot_copy(NULL, (struct sparse_spot){array, type, 0, bytes}, writing, packed,
+                            bytes);
 }
 
 size_t sparse_array_room(const ompi_datatype_t *type, size_t count, ptrdiff_t *start)
@@ -193,12 +240,4 @@ size_t sparse_array_room(const ompi_datatype_t *type, size_t count, ptrdiff_t *s
     ptrdiff_t high = (t->ub > t->true_ub ? t->ub : t->true_ub) + (reach > 0 ? reach : 0);
     *start = -(low & -ALIGNMENT);
     return (high + *start + ALIGNMENT - 1) & -ALIGNMENT;
-}
-
-void sparse_cursors_free(struct sparse_cursors *cursors)
-{
-    if (cursors->packing.constructed)
-        OBJ_DESTRUCT(&cursors->packing.convertor);
-    if (cursors->unpacking.constructed)
-        OBJ_DESTRUCT(&cursors->unpacking.convertor);
 }

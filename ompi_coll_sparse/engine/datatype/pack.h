@@ -1,27 +1,14 @@
-/* Any range of the packed bytes of an array, through Open MPI's convertor. */
+/* Any range of the packed bytes of an array. */
 #ifndef SPARSE_PACK_H
 #define SPARSE_PACK_H
 
-#include "compat/compat.h"
+#include "engine/datatype/index.h"
 
 /* An array of `bytes` packed bytes, and an offset into them. */
 struct sparse_spot {
     char *array;
     ompi_datatype_t *type;
     size_t offset, bytes;
-};
-
-/* Lets a walk through an array go on where it stopped: seeking can cost as much as packing. */
-struct sparse_cursor {
-    opal_convertor_t convertor;
-    bool constructed, resumes;
-    const char *array;
-    const ompi_datatype_t *type;
-    size_t bytes, position;
-};
-
-struct sparse_cursors {
-    struct sparse_cursor packing, unpacking;
 };
 
 /* With MPI_BOTTOM and absolute addresses, an array's own address is no pointer in C's sense. */
@@ -57,22 +44,19 @@ static inline char *sparse_spot_pointer(struct sparse_spot spot, size_t bytes)
 }
 
 /* Copies between `packed` and the array. */
-int sparse_spot_copy(struct sparse_cursors *cursors, struct sparse_spot spot, bool writing,
+int sparse_spot_copy(struct sparse_indexes *indexes, struct sparse_spot spot, bool writing,
                      char *packed, size_t bytes);
 
-/* The same for the whole of an array of our own. */
+/* Copies from one array to another without packing. False, and nothing is copied, if either is on a
+ * device, or if their gaps may differ. */
+bool sparse_spot_mirror(struct sparse_indexes *indexes, struct sparse_spot target,
+                        struct sparse_spot source, size_t bytes);
+
+/* Copies between `packed` and the whole of an array of our own. */
 int sparse_array_copy(char *array, ompi_datatype_t *type, bool writing, char *packed, size_t bytes);
 
 /* The bytes, in whole cache lines, that an array of `count` elements needs. The array's address is
  * `start` bytes from theirs. */
 size_t sparse_array_room(const ompi_datatype_t *type, size_t count, ptrdiff_t *start);
-
-/* Must be called before a datatype may have been freed. */
-static inline void sparse_cursors_forget(struct sparse_cursors *cursors)
-{
-    cursors->packing.type = cursors->unpacking.type = NULL;
-}
-
-void sparse_cursors_free(struct sparse_cursors *cursors);
 
 #endif

@@ -17,6 +17,8 @@ static inline struct sparse_spot locate(const struct sparse_view *view, size_t o
 {
     const struct sparse_side *side = view->side;
     const struct sparse_blocks *blocks = view->blocks;
+    if (offset >= blocks->total)
+        offset -= blocks->total;
     struct sparse_spot spot = {side->buffer, side->type, offset, blocks->total};
     if (blocks->in_a_row)
         return spot;
@@ -45,19 +47,26 @@ char *sparse_view_pointer(const struct sparse_view *view, size_t offset, size_t 
     return spot.offset + bytes <= spot.bytes ? sparse_spot_pointer(spot, bytes) : NULL;
 }
 
-int sparse_view_copy(const struct sparse_view *view, struct sparse_cursors *cursors, bool writing,
+int sparse_view_copy(const struct sparse_view *view, struct sparse_indexes *indexes, bool writing,
                      size_t offset, char *packed, size_t bytes)
 {
     int status = OMPI_SUCCESS;
     while (bytes && status == OMPI_SUCCESS) {
-        if (offset >= view->blocks->total)
-            offset -= view->blocks->total;
         struct sparse_spot spot = locate(view, offset);
         size_t part = sparse_min(bytes, spot.bytes - spot.offset);
-        status = sparse_spot_copy(cursors, spot, writing, packed, part);
+        status = sparse_spot_copy(indexes, spot, writing, packed, part);
         offset += part;
         packed += part;
         bytes -= part;
     }
     return status;
+}
+
+size_t sparse_view_mirror(struct sparse_indexes *indexes, const struct sparse_view *target,
+                          size_t target_offset, const struct sparse_view *source,
+                          size_t source_offset, size_t bytes)
+{
+    struct sparse_spot to = locate(target, target_offset), from = locate(source, source_offset);
+    bytes = sparse_min(bytes, sparse_min(to.bytes - to.offset, from.bytes - from.offset));
+    return sparse_spot_mirror(indexes, to, from, bytes) ? bytes : 0;
 }

@@ -25,7 +25,12 @@ struct sparse_view {
 char *sparse_view_pointer(const struct sparse_view *view, size_t offset, size_t bytes);
 
 /* Copies between `packed` and the buffer. */
-int sparse_view_copy(const struct sparse_view *view, struct sparse_cursors *cursors, bool writing,
+int sparse_view_copy(const struct sparse_view *view, struct sparse_indexes *indexes, bool writing,
                      size_t offset, char *packed, size_t bytes);
+
+/* Copies as many of the bytes as it can without packing them, and returns their number. */
+size_t sparse_view_mirror(struct sparse_indexes *indexes, const struct sparse_view *target,
+                          size_t target_offset, const struct sparse_view *source,
+                          size_t source_offset, size_t bytes);
 
 #endif

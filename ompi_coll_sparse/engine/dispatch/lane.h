@@ -113,8 +113,8 @@ SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entr
         run->op = call->op;
         run->type = call->receive.type;
         run->kernel = sparse_kernel_for(run->op, run->type);
+        run->uncut = sparse_op_is_uncut(run->op, run->type);
     }
-    sparse_cursors_forget(&run->cursors);
     run->synchronous = ++lane->calls % SPARSE_CALLS_PER_HANDSHAKE == 0;
     sparse_run_begin(run, &entry->plan);
     return OMPI_SUCCESS;

@@ -28,7 +28,7 @@ static void give_banks(struct sparse_run *run, size_t kept)
 void sparse_run_destruct(struct sparse_run *run)
 {
     give_banks(run, 0);
-    sparse_cursors_free(&run->cursors);
+    sparse_forget_datatypes(run);
     free(run->transfers);
     free(run->unanswered);
 }
@@ -90,6 +90,7 @@ __attribute__((noinline)) static int end(struct sparse_run *run)
     run->oldest_ticket = run->next_ticket = 0;
     run->borrowed = false;
     give_banks(run, KEPT_BANK_BYTES);
+    sparse_forget_datatypes(run);
     sparse_plan_finish(run->plan);
     return OMPI_SUCCESS;
 }

@@ -38,6 +38,9 @@ struct sparse_run {
     sparse_kernel *kernel;
     ompi_op_t *op;
     ompi_datatype_t *type;
+    /* A user's op on a predefined type may take the vector for records of its own, and so gets each
+     * step's bytes in one call. */
+    bool uncut;
 
     ompi_communicator_t *comm;
     int tag;
@@ -46,7 +49,9 @@ struct sparse_run {
     size_t *unanswered; /* by rank: bytes sent since the last handshake; made on first use */
     size_t bank_bytes[SPARSE_BANKS];
     struct sparse_backoff backoff;
-    struct sparse_cursors cursors;
+    struct sparse_indexes indexes;
+    char *staging; /* for operands that are no arrays of the type */
+    size_t staging_bytes;
     struct sparse_levels *levels;
     const struct sparse_decision *decision; /* where it delegates */
 };

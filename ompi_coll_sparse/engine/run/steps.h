@@ -49,6 +49,8 @@ int sparse_move_slowly(struct sparse_run *run, struct sparse_data target, struct
                        size_t bytes);
 int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
                           struct sparse_data left, struct sparse_data right, size_t bytes);
+/* Frees what those two have kept. They set `borrowed`, since it must not outlast the call. */
+void sparse_forget_datatypes(struct sparse_run *run);
 
 static inline void sparse_copy_plain(char *target, const char *source, size_t bytes)
 {
