@@ -1,6 +1,6 @@
 /* The component: loading, the start of the job, and the choice of communicators. */
 #include "engine/bootstrap/identity.h"
-#include "engine/shm/region.h"
+#include "engine/shm/spares.h"
 #include "engine/request/request.h"
 #include "engine/settings.h"
 #include "mca/agreement.h"
@@ -86,7 +86,7 @@ static int close_component(void)
 {
     if (started) {
         sparse_requests_close();
-        sparse_regions_close();
+        sparse_spares_clear();
         sparse_maps_close();
         sparse_counters_close();
         sparse_forget_messages();

@@ -1,5 +1,5 @@
-/* The rings of cells, the slots and their claims, and lent memory: engine/channel.h, channel.c and
- * shared.c. One writer sends any sequence of messages, each to either or both of two readers.
+/* The rings of cells, the slots and their claims, and CMA: engine/shm/channel.h, channel.c and
+ * messages.h. One writer sends any sequence of messages, each to either or both of two readers.
  * Nobody may touch memory that another still needs, and all must finish. */
 
 #define STAMP_RELEASE 1  /* sparse_link_stamp */
@@ -8,7 +8,7 @@
 #define ROOM_ACQUIRE 4   /* sparse_link_has_room */
 #define CLAIM_ACQUIRE 5  /* sparse_channel_free_claim */
 #define LAST_READER 6    /* only the last reader's claim frees a shared payload */
-#define AWAIT_LENDING 7  /* sparse_channel_returned */
+#define AWAIT_CMA 7      /* sparse_channel_returned */
 
 #define MESSAGES 4
 #define DEPTH 2
@@ -22,12 +22,12 @@
 #define WRITER 2
 #define CELL(reader, n) ((reader) * DEPTH + (n) % DEPTH)
 #define SLOT(position) (2 * DEPTH + (position) % LINES)
-#define OWN_MEMORY (2 * DEPTH + LINES)
+#define PRIVATE_MEMORY (2 * DEPTH + LINES)
 #define STAMP(reader, n) CELL(reader, n)
 #define COUNT(reader) (2 * DEPTH + (reader))
 
 #define RANKS 3
-#define PLAINS (OWN_MEMORY + 1)
+#define PLAINS (PRIVATE_MEMORY + 1)
 #define ATOMICS COUNT(2)
 #include "memory.pml"
 
@@ -37,7 +37,7 @@ bool finished;
 
 chan claims = [CLAIMS] of { byte, byte, byte }; /* reader, cell, end */
 byte head, tail;
-byte lent_claims; /* those up to the last one on the writer's own memory */
+byte cma_claims; /* those up to the last one on the writer's private memory */
 
 #define UNREAD(reader) NUMBER(written[reader] - known_read[reader])
 #define GETS(reader) (readers >> (reader) & 1)
@@ -56,7 +56,7 @@ inline await_room(reader)
     od
 }
 
-inline settle_claim()
+inline free_claim()
 {
     claims ? claimant, cell, end;
     do
@@ -64,7 +64,7 @@ inline settle_claim()
     :: else -> break
     od;
     tail = end;
-    lent_claims = lent_claims - (lent_claims > 0);
+    cma_claims = cma_claims - (cma_claims > 0);
     claimant = 0; cell = 0; end = 0
 }
 
@@ -73,7 +73,7 @@ inline reserve(lines)
     start = POSITION(head + (lines > LINES - head % LINES -> LINES - head % LINES : 0));
     do
     :: POSITION(start + lines - tail) > LINES || len(claims) + GETS(0) + GETS(1) > CLAIMS ->
-        settle_claim()
+        free_claim()
     :: else -> break
     od
 }
@@ -110,17 +110,17 @@ inline publish_in_slot(lines)
     announce(SLOT(start), lines, POSITION(start + lines))
 }
 
-/* The user may change a buffer as soon as the call that lent it has ended. */
-inline lend()
+/* The user may change a buffer as soon as the call that published it has ended. */
+inline publish_by_cma()
 {
     do
-    :: lent_claims > 0 && fault != AWAIT_LENDING -> settle_claim()
+    :: cma_claims > 0 && fault != AWAIT_CMA -> free_claim()
     :: else -> break
     od;
-    write(OWN_MEMORY);
+    write(PRIVATE_MEMORY);
     reserve(0);
-    announce(OWN_MEMORY, 1, head);
-    lent_claims = len(claims)
+    announce(PRIVATE_MEMORY, 1, head);
+    cma_claims = len(claims)
 }
 
 proctype writing()
@@ -135,7 +135,7 @@ proctype writing()
             :: true -> publish_in_cells()
             :: true -> publish_in_slot(1)
             :: true -> publish_in_slot(2)
-            :: true -> lend()
+            :: true -> publish_by_cma()
             fi;
             readers = 0
         }

@@ -39,13 +39,12 @@ store release
 load acquire
 store release
 load acquire
-load acquire
-fetch_add release
+fetch_add acq_rel
 END
 }
 
 check "the code has the orderings of the models" same_orderings
-for model in channel region; do
+for model in channel region attach; do
     must "$model compiles" compile "$model" || continue
     check "$model is right" holds "$model"
     # A model's first block of definitions numbers its faults.

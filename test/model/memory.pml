@@ -1,4 +1,4 @@
-/* C11's memory model, for memory in which every location has one writer.
+/* C11's memory model, for memory in which every location but a counter has one writer.
  *
  * Compilers and processors may reorder plain and relaxed accesses at will, and a store may reach
  * one rank before another. All that holds is "happens before", which only a release store and an
@@ -6,23 +6,19 @@
  *  - a plain access fails unless its rank knows of every earlier one that conflicts with it;
  *  - an atomic load may return the previous value unless its rank knows of the latest.
  *
- * Define RANKS, PLAINS, ATOMICS and MAILBOXES first. A process has its rank in `me`.
+ * Define RANKS, PLAINS and ATOMICS first. A process has its rank in `me`.
  */
 
-/* The number of an ordering to drop, or of a fault to commit; 0 for the code as it is. It comes
- * from the environment, so that one verifier serves all. */
-byte fault;
-#define READ_FAULT c_code { now.fault = atoi(getenv("FAULT")); }
+#include "fault.pml"
 
 /* Facts: a rank's last access to a plain location, and the last store to an atomic one. */
 #define ACCESS(plain, rank) ((plain) * RANKS + (rank))
 #define STORE(atom) (PLAINS * RANKS + (atom))
 #define FACTS STORE(ATOMICS)
 
-/* Those who can know a fact: the ranks, and the values and messages that pass it on. */
+/* Those who can know a fact: the ranks, and the values that pass it on. */
 #define LATEST(atom) (RANKS + 2 * (atom))
 #define PREVIOUS(atom) (LATEST(atom) + 1)
-#define MAILBOX(box) (LATEST(ATOMICS) + (box))
 
 int unaware[FACTS]; /* a bit for each who does not know it */
 byte latest[ATOMICS], previous[ATOMICS];
@@ -75,6 +71,17 @@ inline store(atom, value, release)
         replace(me, LATEST(atom), release);
         latest[atom] = value;
         ONLY_I_KNOW(STORE(atom))
+    }
+}
+
+/* For a counter that is never loaded. It passes on what all earlier increments released. */
+inline increment(atom, result, acquire, release)
+{
+    d_step {
+        tell(LATEST(atom), me, acquire);
+        tell(me, LATEST(atom), release);
+        latest[atom]++;
+        result = latest[atom]
     }
 }
 

@@ -1,136 +1,76 @@
-/* Attaching, detaching, and the reuse of regions: engine/attach.c and region.c. Three ranks make
- * one channel after another, and each frees it when it likes. A rank may lack a region, or fail to
- * map its peers'. All must get the channel or none, no region may be cleared under a reader, no
- * reader may see what an earlier channel left, and all must finish. */
+/* Giving a region back: engine/shm/region.c. A writer publishes to two readers, and each member
+ * frees the channel as soon as its own part is done. No memory may be discarded that a member still
+ * needs, and in the end all of it must be. */
 
-#define GENERATION_RELEASE 1 /* sparse_channel_release */
-#define GENERATION_ACQUIRE 2 /* is_abandoned */
-#define SEND_RELEASE 3       /* the PML, for cards and votes */
-#define RECEIVE_ACQUIRE 4    /* finish, in transfer.c */
-#define EVERY_MEMBER 5       /* is_abandoned looks at all of them */
-#define COMMON_VOTE 6        /* sparse_attach */
+#define DEPARTURE_RELEASE 1 /* depart */
+#define DEPARTURE_ACQUIRE 2 /* depart */
+#define LAST_MEMBER 3       /* only the last to depart discards the region */
+#define FREE_CLAIMS 4       /* the writer discards its slots only if they have been read */
+#define CLAIM_ACQUIRE 5     /* sparse_channel_free_claim */
 
-#define CHANNELS 3
-#define REGIONS 2 /* of each rank */
-#define NONE REGIONS
-
-#define REGION(rank, index) ((rank) * REGIONS + (index))
-#define CARDS 0
-#define VOTES 1
-#define BOX(rank, kind) MAILBOX(2 * (rank) + (kind))
+#define WRITER 2
+#define RINGS 0
+#define SLOTS 1
+#define COUNT(reader) (reader)
+#define STAMP 2
+#define DEPARTED 3
 
 #define RANKS 3
-#define PLAINS (RANKS * REGIONS)
-#define ATOMICS PLAINS /* the generations */
+#define PLAINS 2
+#define ATOMICS 4
 #include "memory.pml"
 
-byte sent[RANKS], card_region[RANKS], card_generation[RANKS];
-bool vote[RANKS];
-byte outcome[CHANNELS]; /* 0 until some rank has decided */
+bool discarded[PLAINS];
 
-/* By region of its owner, and member. */
-#define MARK(index, member) ((index) * RANKS + (member))
-#define NOBODY 255
-
-inline swap(kind)
+inline use(plain)
 {
-    d_step { replace(me, BOX(me, kind), fault != SEND_RELEASE); sent[me]++ }
-    d_step {
-        sent[0] >= sent[me] && sent[1] >= sent[me] && sent[2] >= sent[me];
-        for (member : 0 .. RANKS - 1) {
-            tell(BOX(member, kind), me, fault != RECEIVE_ACQUIRE)
-        }
-        member = 0
-    }
+    assert(!discarded[plain]);
+    read(plain, WRITER)
 }
 
-/* Sets `region` to `index` if every member has left the last channel there. */
-inline take_if_abandoned(index)
+inline discard(plain)
 {
-    do
-    :: region != NONE -> break
-    :: region == NONE && member == RANKS - (fault == EVERY_MEMBER) -> region = index
-    :: region == NONE && member < RANKS - (fault == EVERY_MEMBER) ->
-        if
-        :: marked[MARK(index, member)] == NOBODY
-        :: else ->
-            load(marked[MARK(index, member)], generation, fault != GENERATION_ACQUIRE, -1);
-            if
-            :: generation == during[MARK(index, member)] -> break
-            :: else
-            fi
-        fi;
-        member++
-    od;
-    member = 0; generation = 0
+    write(plain);
+    discarded[plain] = true
 }
 
-inline offer()
+inline depart()
 {
-    region = NONE;
-    if :: true -> take_if_abandoned(0) :: me == 0 /* another communicator has it */ fi;
-    take_if_abandoned(1);
-    card_region[me] = region;
+    increment(DEPARTED, seen, fault != DEPARTURE_ACQUIRE, fault != DEPARTURE_RELEASE);
     if
-    :: region != NONE ->
-        card_generation[me] = latest[REGION(me, region)];
-        write(REGION(me, region))
+    :: seen >= RANKS - (fault == LAST_MEMBER) -> discard(RINGS); discard(SLOTS)
     :: else
     fi
 }
 
-inline connect()
+proctype writing()
 {
+    byte me = WRITER, seen, other;
+    write(RINGS);
+    write(SLOTS);
+    store(STAMP, 1, true);
+    load(COUNT(0), seen, fault != CLAIM_ACQUIRE, -1);
+    load(COUNT(1), other, fault != CLAIM_ACQUIRE, -1);
     if
-    :: card_region[0] != NONE && card_region[1] != NONE && card_region[2] != NONE ->
-        for (member : 0 .. RANKS - 1) {
-            marked[MARK(region, member)] = REGION(member, card_region[member]);
-            during[MARK(region, member)] = card_generation[member]
-        }
-        vote[me] = true
-    :: card_region[0] == NONE || card_region[1] == NONE || card_region[2] == NONE || me == 0 ->
-        vote[me] = false
+    :: seen && other || fault == FREE_CLAIMS -> discard(SLOTS)
+    :: else
     fi;
-    member = 0
+    depart()
 }
 
-/* Reads the peers' regions if the channel was agreed on, and releases this rank's. */
-inline use_and_release()
+proctype reading(byte me)
 {
-    for (member : 0 .. RANKS - 1) {
-        if
-        :: !connected -> marked[MARK(region, member)] = NOBODY; during[MARK(region, member)] = 0
-        :: connected && member != me -> read(marked[MARK(region, member)], member)
-        :: else
-        fi
-    }
-    member = 0;
-    store(REGION(me, region), latest[REGION(me, region)] + 1, fault != GENERATION_RELEASE)
-}
-
-proctype attaching(byte me)
-{
-    byte channel, region, member, generation;
-    byte marked[REGIONS * RANKS] = NOBODY, during[REGIONS * RANKS];
-    bool connected;
-    for (channel : 0 .. CHANNELS - 1) {
-        atomic {
-            offer();
-            swap(CARDS);
-            connect();
-            swap(VOTES);
-            connected = (fault == COMMON_VOTE -> vote[me] : vote[0] && vote[1] && vote[2]);
-            assert(outcome[channel] != 1 + !connected);
-            outcome[channel] = 1 + connected
-        }
-        if
-        :: atomic { region != NONE -> use_and_release() }
-        :: else
-        fi
-    }
+    byte seen;
+    load(STAMP, seen, true, 0);
+    use(SLOTS);
+    store(COUNT(me), 1, true);
+    use(RINGS); /* the writer's doorbell */
+    depart()
 }
 
 init
 {
-    atomic { READ_FAULT; run attaching(0); run attaching(1); run attaching(2) }
+    atomic { READ_FAULT; run reading(0); run reading(1); run writing() }
+    _nr_pr == 1;
+    assert(discarded[RINGS] && discarded[SLOTS])
 }

@@ -6,9 +6,11 @@
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -33,12 +35,43 @@ EXPORTED int memfd_create(const char *name, unsigned flags)
     return is_wanted("memfd") && strike(ENOSYS) ? -1 : NEXT(memfd_create)(name, flags);
 }
 
-/* The first megabyte is there, and no more. */
+static bool is_shared_memory(const char *link)
+{
+    char target[64] = "";
+    return readlink(link, target, sizeof target - 1) > 0 && strstr(target, "memfd:coll_sparse");
+}
+
+static bool holds_shared_memory(int fd)
+{
+    char link[64];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return is_shared_memory(link);
+}
+
+/* "fallocate": memory runs out after the first few calls. "growth": only small ranges get any. */
 EXPORTED int fallocate(int fd, int mode, off_t offset, off_t len)
 {
-    if (is_wanted("fallocate") && offset + len > 1 << 20 && strike(ENOSPC))
-        return -1;
-    return NEXT(fallocate)(fd, mode, offset, len);
+    static int calls;
+    bool fails =
+        !(mode & FALLOC_FL_PUNCH_HOLE) && holds_shared_memory(fd) &&
+        ((is_wanted("fallocate") && ++calls > 4) || (is_wanted("growth") && len > 1 << 17));
+    return fails && strike(ENOSPC) ? -1 : NEXT(fallocate)(fd, mode, offset, len);
+}
+
+EXPORTED int stat(const char *restrict file, struct stat *restrict buf)
+{
+    bool fails = is_wanted("proc") && is_shared_memory(file);
+    return fails && strike(EACCES) ? -1 : NEXT(stat)(file, buf);
+}
+
+/* The only mappings that are not writable are those of other ranks' slots. */
+__attribute__((no_sanitize("address", "thread"))) EXPORTED void *
+mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+    bool fails = fd >= 0 &&
+                 (is_wanted("mmap") || (is_wanted("peer_mmap") && !(prot & PROT_WRITE))) &&
+                 holds_shared_memory(fd);
+    return fails && strike(ENOMEM) ? MAP_FAILED : NEXT(mmap)(addr, len, prot, flags, fd, offset);
 }
 
 EXPORTED ssize_t process_vm_readv(pid_t pid, const struct iovec *lvec, unsigned long liovcnt,

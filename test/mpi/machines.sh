@@ -21,6 +21,17 @@ without_shared_memory() {
     [[ $2 != '*' ]] || has '^transport shm=0 cma=0 ' report
 }
 
+still_shares() {
+    faulty "$@"
+    has '^transport shm=[1-9]' report
+}
+
+# Open MPI's own transport in the node is off: its files are larger.
+small_files() {
+    OMPI_MCA_btl=self,tcp prologue='ulimit -f 700' quietly 3
+    has '^transport shm=[1-9]' report
+}
+
 # Open MPI's own use of CMA is turned off, as it has to be in such a container.
 without_cma() {
     export OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma
@@ -102,10 +113,16 @@ failed_allocations() {
     ((at > 1 && status == 0))
 }
 
-check quick "no memfd on one rank" without_shared_memory memfd 1 3
+check quick "no memfd on one rank" with options=--world without_shared_memory memfd 0 3
 check usual "no memfd" without_shared_memory memfd '*' 2,2
 check usual "little shared memory on one rank" faulty fallocate 0 3,2
 check usual "little shared memory" faulty fallocate '*' 3
+check usual "no memory for more slots" still_shares growth '*' 3
+check usual "one rank cannot open the others' files" faulty proc 1 3
+check usual "one rank cannot map shared memory" faulty mmap 1 3,2
+check quick "one rank cannot map the others' slots" still_shares peer_mmap 1 3
+check usual "no rank can map the others' slots" still_shares peer_mmap '*' 4,2
+check usual "a limit on the size of files" small_files
 check quick "CMA denied to one rank" without_cma 2 3
 check usual "CMA denied" without_cma '*' 3
 check usual "CMA denied, and a rule that asks for it" cma_rule_without_cma

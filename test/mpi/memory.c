@@ -7,6 +7,8 @@
 enum { MAX_SCRATCH = 8 * MIB, MAX_SHM = 8 * MIB };
 /* For Open MPI's own free lists, which grow to their high-water mark. */
 enum { SLACK_BYTES = 4 * MIB, SLACK_MAPPINGS = 16, SLACK_DESCRIPTORS = 4 };
+/* A channel maps its rings, and the slots of each of a node's few ranks. */
+enum { CHANNEL_MAPPINGS = 4 * MAX_SHM / (512 * KIB) };
 enum { ROUNDS = 10000, STRETCH = 1000, LIVE = 2000, STATE_BYTES_PER_COMMUNICATOR = 64 * KIB };
 
 static void require_growth(const char *what, long before, long after, long most)
@@ -19,7 +21,8 @@ static void require_level(const struct usage *before, long heap_growth)
 {
     struct usage after = usage_now();
     require_growth("the heap", before->heap, after.heap, heap_growth);
-    require_growth("the mappings", before->mappings, after.mappings, SLACK_MAPPINGS);
+    require_growth("the mappings", before->mappings, after.mappings,
+                   SLACK_MAPPINGS + CHANNEL_MAPPINGS);
     require_growth("the descriptors", before->descriptors, after.descriptors, SLACK_DESCRIPTORS);
     REQUIRE(after.shared <= MAX_SHM, "%ld bytes of shared memory", after.shared);
 }

@@ -1,6 +1,5 @@
 #include "engine/dispatch/lane.h"
 
-#include "engine/shm/region.h"
 #include "engine/settings.h"
 
 /* Tuning constants: a channel costs about as much as it saves in this many small calls, and a call
@@ -28,7 +27,7 @@ void sparse_lane_free(struct sparse_lane *lane)
     if (!lane)
         return;
     if (lane->run.channel)
-        sparse_channel_release(lane->run.channel, true);
+        sparse_detach(&lane->run);
     else if (lane->form == SPARSE_BLOCKING && lane->cache.count)
         sparse_cache_recycle(&lane->cache, lane->context->map);
     sparse_run_destruct(&lane->run);
@@ -100,7 +99,7 @@ static void warn_of_shortfall(const struct sparse_lane *lane, const struct spars
         return;
     if (!channel)
         sparse_warn_about(rule, collective, "this node has no shared memory to spare; using p2p");
-    else if (rule->choice.algorithm == SPARSE_CMA && !channel->may_lend)
+    else if (rule->choice.algorithm == SPARSE_CMA && !channel->has_cma)
         sparse_warn_about(rule, collective, "ranks of this node cannot read each other; using shm");
 }
 

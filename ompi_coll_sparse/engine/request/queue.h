@@ -1,6 +1,6 @@
 /* One thread at a time runs all non-blocking lanes: the one that holds the progress lock. Nobody
  * waits for it, since the PML can call progress, and progress can start calls. A call that cannot
- * take the progress_lock leaves its request in the inbox. */
+ * take the lock leaves its request in the inbox. */
 #ifndef SPARSE_QUEUE_H
 #define SPARSE_QUEUE_H
 

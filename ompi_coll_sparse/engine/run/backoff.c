@@ -39,7 +39,7 @@ static bool waits_for_node(const struct sparse_run *run)
     return run->channel && run->channel->oversubscribed && run->oldest_ticket == run->next_ticket;
 }
 
-/* Inside one node all ranks have like shares of the work, and sleeping would leave cores idle.
+/* On a single node all ranks have equal shares of the work, and sleeping would leave cores idle.
  * A peer that is inside another component's collective rings no doorbell until it returns. */
 static bool is_worth_sleeping(const struct sparse_run *run)
 {
@@ -90,7 +90,8 @@ static int take_turns(struct sparse_run *run)
 
 __attribute__((noinline)) int sparse_backoff_give_way(struct sparse_run *run)
 {
-    /* What the PML holds already, or can send now, comes out only through progress. */
+    /* Progress may complete a transfer at once, so each wait for one tries that before it yields.
+     */
     bool unpolled = run->step->kind == SPARSE_WAIT && run->step != run->backoff.polled;
     int status = unpolled ? SPARSE_BLOCKED : take_turns(run);
     if (status == SPARSE_BLOCKED)
@@ -99,7 +100,7 @@ __attribute__((noinline)) int sparse_backoff_give_way(struct sparse_run *run)
 }
 
 /* Open MPI yields at the end of progress even if a socket has just delivered what we wait for, and
- * that costs a turn of every process. So we yield first, and look afterwards. */
+ * every other process then gets a turn first. So we yield before progress, and poll after it. */
 int sparse_run_wait(struct sparse_run *run)
 {
     bool yields = opal_progress_yield_when_idle || run->backoff.always_yields;

@@ -1,5 +1,5 @@
-/* The parts of the engine that sparse_run_advance calls on. Each returns OMPI_SUCCESS,
- * SPARSE_BLOCKED or an error. */
+/* How steps reach their data, and the steps that run.c leaves to other files. Functions that return
+ * an int return OMPI_SUCCESS, SPARSE_BLOCKED or an error. */
 #ifndef SPARSE_STEPS_H
 #define SPARSE_STEPS_H
 
@@ -23,6 +23,7 @@ static inline struct sparse_data sparse_data_plus(struct sparse_data data, size_
                         : (struct sparse_data){NULL, data.view, data.offset + bytes};
 }
 
+/* Whether the range is plain memory, which needs no view. */
 static inline bool sparse_is_direct(const struct sparse_run *run, struct sparse_ref ref,
                                     size_t bytes)
 {
@@ -45,6 +46,7 @@ static inline struct sparse_data sparse_resolve(const struct sparse_run *run, st
     return (struct sparse_data){sparse_view_pointer(view, offset, bytes), view, offset};
 }
 
+/* For data in a view, and for ops that have no kernel. */
 int sparse_move_slowly(struct sparse_run *run, struct sparse_data target, struct sparse_data source,
                        size_t bytes);
 int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,

@@ -30,20 +30,20 @@ bool sparse_channel_free_claim(struct sparse_channel *channel)
             return false;
     }
     channel->tail = claim->end;
-    if (++channel->first_claim == channel->lent_until)
-        channel->lending = false;
+    if (++channel->first_claim == channel->cma_until)
+        channel->cma_pending = false;
     return true;
 }
 
 bool sparse_channel_returned(struct sparse_channel *channel)
 {
-    while (channel->lending)
+    while (channel->cma_pending)
         if (!sparse_channel_free_claim(channel))
             return false;
     return true;
 }
 
-bool sparse_fetch(pid_t pid, void *target, uint64_t address, size_t bytes)
+bool sparse_cma_read(pid_t pid, uint64_t address, void *target, size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {
         struct iovec local = {(char *)target + done, bytes - done};

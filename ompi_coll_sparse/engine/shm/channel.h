@@ -1,9 +1,10 @@
 /* Ordered messages between the ranks of a node, through shared memory.
  *
- * Each rank writes only its own region. For each peer the region
- * has a ring of cells and a count of the cells that the rank has read from that peer. A cell is one
- * cache line: a stamp, and either a small payload or the place of a larger one, in the region's
- * slots or in the writer's own memory. One payload may serve several readers.
+ * Every location has one writer. For each peer, a member has a ring of cells that it writes, and a
+ * count of the cells that it has read from that peer. A cell is one cache line: a stamp, and either
+ * a small payload or the place of a larger one. That place is in the writer's slots, or in its
+ * private memory, which readers reach by cross-memory attach (CMA). One payload may serve several
+ * readers.
  *
  * Ordering: a writer fills payload and slot, then stores the stamp with release; a reader loads it
  * with acquire before it touches either. The reader stores its count with release when it is done,
@@ -32,7 +33,7 @@ struct sparse_cell {
             uint64_t where, bytes;
         } elsewhere;
     };
-    _Atomic uint64_t stamp; /* the cell's number, counted from 1, above its flags and its length */
+    _Atomic uint64_t stamp; /* high half: the cell's number, from 1; low half: flags and length */
 };
 
 enum {
@@ -55,10 +56,10 @@ struct sparse_link {
     const struct sparse_cell *in;
     _Atomic uint32_t *my_count;
     const _Atomic uint32_t *their_count;
-    const char *their_slots;
+    const char *their_slots; /* NULL until they are mapped */
     uint32_t written, read;
-    uint32_t known_read;         /* their count when we last looked */
-    uint32_t slot_end, slot_gap; /* of their last small payload, and what lay before it */
+    uint32_t known_read;         /* their count when we last loaded it */
+    uint32_t slot_end, slot_gap; /* of their last payload in a slot, and the gap before it */
     pid_t pid;
 };
 
@@ -69,7 +70,7 @@ struct sparse_claim {
     uint64_t end;
 };
 
-/* A member's doorbell, and the state of its link when it was last told. */
+/* A member's doorbell, and the counts of its link when we last looked whether to ring it. */
 struct sparse_sleeper {
     _Atomic uint32_t *doorbell;
     uint32_t written, read;
@@ -79,18 +80,23 @@ struct sparse_channel {
     struct sparse_link *links; /* by member */
     uint32_t depth;            /* cells in a ring; a power of two */
     char *slots;
-    size_t slots_bytes, slot_bytes; /* all of them, a power of two; and the most for one cell */
-    size_t string_bytes;            /* from this size, slots are filled by a string instruction */
-    uint64_t head, tail;            /* of the used slot space, never wrapped */
+    size_t slots_bytes;   /* all of them; a power of two */
+    size_t slot_bytes;    /* the most for one cell */
+    size_t string_bytes;  /* from this size, slots are filled by a string instruction */
+    size_t prefetch_mask; /* for offsets in a peer's slots */
+    uint64_t grows_at;    /* the head must not pass this before sparse_channel_grow */
+    uint64_t head, tail;  /* of the used slot space, never wrapped */
     struct sparse_claim *claims;
     uint32_t claim_mask, first_claim, next_claim;
-    uint32_t lent_until; /* the claim after the last one on the writer's own memory */
-    bool lending, may_lend;
+    uint32_t cma_until; /* the claim after the last one on the writer's private memory */
+    bool cma_pending;   /* that claim still stands */
+    bool has_cma;
     bool oversubscribed; /* every member rings the others' doorbells */
     int members;
+    uint64_t members_hash;
     _Atomic uint32_t *doorbell;
     struct sparse_sleeper *sleepers; /* by member */
-    struct sparse_lease *lease;
+    struct sparse_region *region;
 };
 
 static inline size_t sparse_in_lines(size_t bytes)
@@ -98,7 +104,7 @@ static inline size_t sparse_in_lines(size_t bytes)
     return (bytes + SPARSE_LINE - 1) & -(size_t)SPARSE_LINE;
 }
 
-/* Without it, leaving a polling loop throws away many loads that ran ahead. */
+/* Without a pause, the processor must undo many speculative loads when a polling loop ends. */
 static inline void sparse_pause(void)
 {
 #if defined(__x86_64__)
@@ -151,13 +157,14 @@ SPARSE_INLINE bool sparse_link_receive(const struct sparse_channel *channel,
                                        struct sparse_fragment *fragment)
 {
     const struct sparse_cell *cell = &link->in[link->read & (channel->depth - 1)];
-    bool prefetches = expected > SPARSE_CELL_BYTES && expected <= SPARSE_PREFETCH_BYTES;
+    bool prefetches =
+        expected > SPARSE_CELL_BYTES && expected <= SPARSE_PREFETCH_BYTES && link->their_slots;
     uint32_t number = link->read + 1;
     uint64_t stamp;
     for (;; spins--) {
         if (prefetches && (expected <= SPARSE_PREFETCH_BYTES / 2 || spins % 2 == 0)) {
-            const char *slot = link->their_slots +
-                               ((link->slot_end + link->slot_gap) & (channel->slots_bytes - 1));
+            const char *slot =
+                link->their_slots + ((link->slot_end + link->slot_gap) & channel->prefetch_mask);
             for (size_t at = 0; at < expected; at += SPARSE_LINE)
                 __builtin_prefetch(slot + at);
         }
@@ -175,7 +182,7 @@ SPARSE_INLINE bool sparse_link_receive(const struct sparse_channel *channel,
     }
     *fragment = (struct sparse_fragment){NULL, cell->elsewhere.where, cell->elsewhere.bytes, flags};
     if (flags & SPARSE_STAMP_SLOT) {
-        fragment->data = link->their_slots + fragment->where;
+        fragment->data = link->their_slots ? link->their_slots + fragment->where : NULL;
         link->slot_gap = fragment->where - link->slot_end;
         link->slot_end = fragment->where + sparse_in_lines(fragment->bytes);
     }
@@ -236,29 +243,29 @@ SPARSE_INLINE void sparse_channel_announce(struct sparse_channel *channel, const
                                            int count, uint32_t flags, const char *where,
                                            size_t bytes)
 {
-    bool lent = flags & SPARSE_STAMP_CMA;
+    bool by_cma = flags & SPARSE_STAMP_CMA;
     uint64_t before = channel->head;
-    if (!lent)
+    if (!by_cma)
         channel->head = sparse_slot_start(channel, bytes) + sparse_in_lines(bytes);
     for (int i = 0; i < count; i++) {
         struct sparse_link *link = &channel->links[readers[i]];
         struct sparse_cell *cell = sparse_link_next(channel, link);
-        cell->elsewhere.where = lent ? (uintptr_t)where : (uint64_t)(where - channel->slots);
+        cell->elsewhere.where = by_cma ? (uintptr_t)where : (uint64_t)(where - channel->slots);
         cell->elsewhere.bytes = bytes;
         sparse_link_stamp(link, cell, flags);
         channel->claims[channel->next_claim++ & channel->claim_mask] = (struct sparse_claim){
             readers[i], link->written, i == count - 1 ? channel->head : before};
     }
-    if (lent) {
-        channel->lent_until = channel->next_claim;
-        channel->lending = true;
+    if (by_cma) {
+        channel->cma_until = channel->next_claim;
+        channel->cma_pending = true;
     }
 }
 
-/* Whether no reader needs the writer's own memory any more. */
+/* Whether no reader needs the writer's private memory any more. */
 bool sparse_channel_returned(struct sparse_channel *channel);
 
-/* Copies from the peer's own memory. */
-bool sparse_fetch(pid_t pid, void *target, uint64_t address, size_t bytes);
+/* Copies from another process's private memory. */
+bool sparse_cma_read(pid_t pid, uint64_t address, void *target, size_t bytes);
 
 #endif

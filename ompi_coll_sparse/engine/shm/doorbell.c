@@ -7,23 +7,23 @@
 
 bool sparse_doorbells_ring(struct sparse_channel *channel)
 {
-    bool moved = false;
+    bool active = false;
     for (int member = 0; member < channel->members; member++) {
         const struct sparse_link *link = &channel->links[member];
         struct sparse_sleeper *peer = &channel->sleepers[member];
-        uint32_t news = (link->written != peer->written ? SPARSE_AWAITS_MESSAGE : 0) |
-                        (link->read != peer->read ? SPARSE_AWAITS_ROOM : 0);
-        if (!news)
+        uint32_t events = (link->written != peer->written ? SPARSE_AWAITS_MESSAGE : 0) |
+                          (link->read != peer->read ? SPARSE_AWAITS_ROOM : 0);
+        if (!events)
             continue;
-        if (!moved)
+        if (!active)
             atomic_thread_fence(memory_order_seq_cst);
-        moved = true;
+        active = true;
         peer->written = link->written;
         peer->read = link->read;
-        if ((*peer->doorbell & news) && atomic_exchange(peer->doorbell, 0))
+        if ((*peer->doorbell & events) && atomic_exchange(peer->doorbell, 0))
             syscall(SYS_futex, peer->doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
     }
-    return moved;
+    return active;
 }
 
 void sparse_doorbell_arm(struct sparse_channel *channel, uint32_t awaited)

@@ -1,5 +1,7 @@
 #include "engine/shm/messages.h"
 
+#include "engine/shm/region.h"
+
 /* Tuning constants. A message longer than UNCUT_BYTES is cut into at least CUTS fragments, so that
  * its reader can start while the writer goes on. Below CMA_BYTES, a system call costs more than two
  * copies. */
@@ -39,8 +41,10 @@ SPARSE_INLINE int publish_fragment(struct sparse_run *run, const struct sparse_s
     const char *by_cma = NULL;
     if (!sparse_channel_has_room(channel, readers, count))
         return SPARSE_BLOCKED;
-    if ((step->flags & SPARSE_BY_REFERENCE) && channel->may_lend && left >= CMA_BYTES)
+    if ((step->flags & SPARSE_BY_REFERENCE) && channel->has_cma && left >= CMA_BYTES)
         by_cma = sparse_resolve(run, step->source, run->sent, left).pointer;
+    if (SPARSE_UNLIKELY(!by_cma && channel->head + left > channel->grows_at))
+        sparse_channel_grow(channel);
     if (!by_cma && left > UNCUT_BYTES) {
         size_t cut = sparse_max(step->bytes / CUTS & -(size_t)SPARSE_LINE, UNCUT_BYTES);
         cut = sparse_min(cut, channel->slot_bytes);
@@ -100,35 +104,53 @@ static int deliver_from(struct sparse_run *run, const struct sparse_step *step, 
                                         : sparse_combine(run, target, message, other, bytes);
 }
 
-/* For a fragment that only a system call can reach. */
-static int fetch(struct sparse_run *run, const struct sparse_step *step,
-                 const struct sparse_fragment *fragment)
+/* Copies a part of a fragment that only a system call can reach. */
+static bool fetch(const struct sparse_channel *channel, int peer,
+                  const struct sparse_fragment *fragment, size_t skip, char *target, size_t bytes)
 {
-    pid_t pid = run->channel->links[step->peer].pid;
+    uint64_t where = fragment->where + skip;
+    return fragment->flags & SPARSE_STAMP_CMA
+               ? sparse_cma_read(channel->links[peer].pid, where, target, bytes)
+               : sparse_channel_read_slots(channel, peer, where, target, bytes);
+}
+
+/* Slots stay unmapped where memory is short, so this must work without the heap too. */
+static int fetch_and_deliver(struct sparse_run *run, const struct sparse_step *step,
+                             const struct sparse_fragment *fragment)
+{
     size_t bytes = fragment->bytes;
     char *target = step->kind == SPARSE_READ
                        ? sparse_resolve(run, step->target, run->done, bytes).pointer
                        : NULL;
     if (target)
-        return sparse_fetch(pid, target, fragment->where, bytes) ? OMPI_SUCCESS : OMPI_ERR_IN_ERRNO;
-    size_t most = step->kind == SPARSE_READ ? BOUNCE_BYTES : whole_elements(run, BOUNCE_BYTES);
-    char *bounce = sparse_pool_take(sparse_min(most, bytes));
-    int status = bounce ? OMPI_SUCCESS : OMPI_ERR_OUT_OF_RESOURCE;
+        return fetch(run->channel, step->peer, fragment, 0, target, bytes) ? OMPI_SUCCESS
+                                                                           : OMPI_ERR_IN_ERRNO;
+    _Alignas(SPARSE_LINE) char small[SPARSE_LARGEST_SLOT_ELEMENT];
+    char *large = bytes > sizeof small ? sparse_pool_take(sparse_min(bytes, BOUNCE_BYTES)) : NULL;
+    char *bounce = large ? large : small;
+    size_t most = large ? BOUNCE_BYTES : sizeof small;
+    if (step->kind == SPARSE_READ_COMBINE)
+        most = whole_elements(run, most);
+    int status = OMPI_SUCCESS;
     for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += most) {
         size_t part = sparse_min(most, bytes - done);
-        status = sparse_fetch(pid, bounce, fragment->where + done, part)
+        status = fetch(run->channel, step->peer, fragment, done, bounce, part)
                      ? deliver_from(run, step, run->done + done, bounce, part)
                      : OMPI_ERR_IN_ERRNO;
     }
-    sparse_pool_give(bounce);
+    sparse_pool_give(large);
     return status;
 }
 
 int sparse_deliver(struct sparse_run *run, const struct sparse_step *step,
                    const struct sparse_fragment *fragment)
 {
+    const char *data = fragment->data, *slots;
     if (!fragment->bytes)
         return OMPI_SUCCESS;
-    return fragment->data ? deliver_from(run, step, run->done, fragment->data, fragment->bytes)
-                          : fetch(run, step, fragment);
+    if ((fragment->flags & SPARSE_STAMP_SLOT) &&
+        (slots = sparse_channel_map_slots(run->channel, step->peer)))
+        data = slots + fragment->where;
+    return data ? deliver_from(run, step, run->done, data, fragment->bytes)
+                : fetch_and_deliver(run, step, fragment);
 }

@@ -1,47 +1,36 @@
 #include "engine/shm/region.h"
 
-#include "engine/shm/local_peers.h"
-#include "engine/settings.h"
 #include "compat/compat.h"
-#include "plan/step.h"
+#include "engine/settings.h"
+#include "engine/shm/mapping.h"
+#include "plan/plan.h"
 #include "topology/domains.h"
 
-#include <fcntl.h>
-#include <pthread.h>
-#include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* Tuning constants: how far a writer can run ahead, and the most cells in all rings together. */
+/* Tuning constants: how far a writer can run ahead, and the most cells in all its rings. */
 enum { SLOTS = 16, FEWEST_SLOTS = 2, DEEPEST_RING = 128, SHALLOWEST_RING = 4, MOST_CELLS = 1024 };
-enum { MOST_REGIONS = 511, FEWEST_CLAIMS = 256 };
+enum { FEWEST_CLAIMS = 256 };
 
+/* Comes before a member's rings, and holds the only words that others write. */
 struct header {
-    uint64_t nonce;
-    _Atomic uint32_t doorbells[MOST_REGIONS];
-    _Atomic uint64_t generations[MOST_REGIONS];
+    _Alignas(SPARSE_COUNT_SPACING) _Atomic uint32_t doorbell;
+    _Atomic uint32_t departed; /* members that have freed the channel; in the first header */
 };
 
-struct sparse_lease {
-    struct sparse_lease *next;
-    uint32_t region;
-    int members;
-    struct {
-        const _Atomic uint64_t *generation;
-        uint64_t during;
-    } marks[];
+struct sparse_region {
+    struct sparse_file *file;
+    uint64_t offset, nonce;
+    char *rings;
+    size_t rings_stride, slots_stride;          /* from one member's to the next's */
+    size_t grown_slots_bytes, grown_slot_bytes; /* this member's */
+    size_t charged;                             /* against max_shm */
+    int me;
+    bool unmappable[]; /* by member */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct {
-    char *memory;
-    size_t header_bytes, region_bytes, slots_bytes, slot_bytes, string_bytes;
-    uint32_t regions, backed, leased;
-    struct sparse_region_descriptor card;
-    struct sparse_lease *released;
-} pool;
+static atomic_size_t charged;
 
 static uint32_t ring_depth(int members)
 {
@@ -51,110 +40,41 @@ static uint32_t ring_depth(int members)
     return depth;
 }
 
-static size_t link_bytes(int members)
+/* A count, and then a ring. */
+static size_t link_bytes(const struct sparse_channel *channel)
 {
-    return SPARSE_COUNT_SPACING + ring_depth(members) * sizeof(struct sparse_cell);
+    return SPARSE_COUNT_SPACING + channel->depth * sizeof(struct sparse_cell);
 }
 
-/* Regions are all alike, so each has room for the links of any communicator on this node. */
-static void measure(void)
+static struct header *header_of(const struct sparse_region *region, int member)
 {
-    size_t page = sysconf(_SC_PAGESIZE), links = SPARSE_LINE;
-    for (int members = 1; members <= (int)ompi_process_info.num_local_peers + 1; members++)
-        links = sparse_max(links, members * link_bytes(members));
-    pool.card.cells_bytes = sparse_divide_up(links, page) * page;
-    pool.header_bytes = sparse_divide_up(sizeof(struct header), page) * page;
-    /* The survey of a node with more than two ranks has loaded it; a smaller one is not worth it.
-     */
-    pool.slot_bytes = sparse_slot_bytes(opal_hwloc_topology);
-    pool.string_bytes = sparse_string_bytes();
-
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_FSIZE, &limit); /* passing it would raise a signal */
-    size_t room = sparse_min(sparse_settings.max_shm, limit.rlim_cur);
-    room -= sparse_min(room, pool.header_bytes);
-    pool.slots_bytes = SLOTS * pool.slot_bytes;
-    while (pool.card.cells_bytes + pool.slots_bytes > room &&
-           pool.slots_bytes > FEWEST_SLOTS * pool.slot_bytes)
-        pool.slots_bytes /= 2;
-    pool.region_bytes = pool.card.cells_bytes + pool.slots_bytes;
-    pool.regions = sparse_min(room / sparse_max(pool.region_bytes, page), MOST_REGIONS);
-    pool.card.file_bytes = pool.header_bytes + pool.regions * pool.region_bytes;
+    return (struct header *)(region->rings + member * region->rings_stride);
 }
 
-static struct header *header_of(char *memory)
+static char *link_of(const struct sparse_channel *channel, int writer, int reader)
 {
-    return (struct header *)memory;
+    return (char *)(header_of(channel->region, writer) + 1) + reader * link_bytes(channel);
 }
 
-static bool open_pool(void)
+static size_t all_rings_bytes(const struct sparse_channel *channel)
 {
-    struct sparse_region_descriptor *card = &pool.card;
-    struct stat status;
-    measure();
-    int file = pool.regions ? memfd_create("coll_sparse", MFD_CLOEXEC) : -1;
-    if (file < 0)
-        return false;
-    void *memory = MAP_FAILED;
-    if (ftruncate(file, (off_t)card->file_bytes) == 0 &&
-        fallocate(file, 0, 0, (off_t)pool.header_bytes) == 0 && fstat(file, &status) == 0 &&
-        getrandom(&card->nonce, sizeof card->nonce, 0) == sizeof card->nonce)
-        memory = mmap(NULL, card->file_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (memory == MAP_FAILED) {
-        close(file);
-        return false;
-    }
-    pool.memory = memory;
-    header_of(memory)->nonce = card->nonce |= 1;
-    card->nonce_address = (uintptr_t)&card->nonce;
-    card->device = status.st_dev;
-    card->inode = status.st_ino;
-    card->pid = getpid();
-    card->descriptor = file;
-    return true;
+    return channel->members * channel->region->rings_stride;
 }
 
-static size_t region_offset(uint32_t region)
+static size_t region_bytes(const struct sparse_channel *channel)
 {
-    return pool.header_bytes + region * pool.region_bytes;
+    return all_rings_bytes(channel) + channel->members * channel->region->slots_stride;
 }
 
-static _Atomic uint64_t *generation_of(char *memory, uint32_t region)
+static uint64_t slots_offset(const struct sparse_channel *channel, int member)
 {
-    return &header_of(memory)->generations[region];
+    const struct sparse_region *region = channel->region;
+    return region->offset + all_rings_bytes(channel) + member * region->slots_stride;
 }
 
-static bool is_abandoned(const struct sparse_lease *lease)
+static void free_private_memory(struct sparse_channel *channel)
 {
-    for (int i = 0; i < lease->members; i++)
-        if (atomic_load_explicit(lease->marks[i].generation, memory_order_acquire) ==
-            lease->marks[i].during)
-            return false;
-    return true;
-}
-
-static bool take_region(uint32_t *region)
-{
-    for (struct sparse_lease **at = &pool.released, *lease; (lease = *at); at = &lease->next) {
-        if (is_abandoned(lease)) {
-            *region = lease->region;
-            *at = lease->next;
-            free(lease);
-            return true;
-        }
-    }
-    /* Backing it now, from this core, puts it in the writer's NUMA node and rules out SIGBUS. */
-    *region = pool.backed;
-    bool backed = pool.backed < pool.regions &&
-                  fallocate(pool.card.descriptor, 0, (off_t)region_offset(*region),
-                            (off_t)pool.region_bytes) == 0;
-    pool.backed += backed;
-    return backed;
-}
-
-static void free_channel(struct sparse_channel *channel)
-{
-    free(channel->lease);
+    free(channel->region);
     free(channel->links);
     free(channel->claims);
     free(channel->sleepers);
@@ -167,109 +87,226 @@ static struct sparse_channel *new_channel(int members)
     if (!channel)
         return NULL;
     size_t claims = (size_t)1 << sparse_log2((int)sparse_max(FEWEST_CLAIMS, 2 * (size_t)members));
+    channel->members = members;
     channel->depth = ring_depth(members);
     channel->claim_mask = claims - 1;
     channel->claims = malloc(claims * sizeof *channel->claims);
     channel->links = aligned_alloc(SPARSE_LINE, members * sizeof *channel->links);
-    channel->lease = malloc(sizeof *channel->lease + members * sizeof *channel->lease->marks);
     channel->sleepers = calloc(members, sizeof *channel->sleepers);
-    channel->members = members;
-    if (channel->sleepers && channel->claims && channel->links && channel->lease)
+    channel->region = calloc(1, sizeof *channel->region + members * sizeof(bool));
+    if (channel->claims && channel->links && channel->sleepers && channel->region) {
+        memset(channel->links, 0, members * sizeof *channel->links);
         return channel;
-    free_channel(channel);
+    }
+    free_private_memory(channel);
     return NULL;
 }
 
-struct sparse_channel *sparse_channel_offer(int members, bool modest,
-                                            struct sparse_region_descriptor *card)
+/* As many slots as fit in `room` bytes beside the rings, but never too few. The result is a power
+ * of two, and whole pages. */
+static size_t slots_within(const struct sparse_region *region, size_t room)
 {
-    struct sparse_channel *channel = new_channel(members);
-    *card = (struct sparse_region_descriptor){0};
+    size_t bytes = SLOTS * region->grown_slot_bytes;
+    while (region->rings_stride + bytes > room && bytes > FEWEST_SLOTS * region->grown_slot_bytes)
+        bytes /= 2;
+    return sparse_in_pages(bytes);
+}
+
+/* One page of max_shm is left for a file's nonce. */
+static size_t shm_budget(void)
+{
+    return sparse_settings.max_shm - sparse_min(sparse_settings.max_shm, sparse_in_pages(1));
+}
+
+bool sparse_half_of_shm_is_free(void)
+{
+    return charged <= shm_budget() / 2;
+}
+
+static bool charge(struct sparse_region *region)
+{
+    region->grown_slots_bytes = slots_within(region, shm_budget());
+    region->charged = region->rings_stride + region->grown_slots_bytes;
+    return atomic_fetch_add(&charged, region->charged) + region->charged <= shm_budget();
+}
+
+static bool allocate(struct sparse_channel *channel)
+{
+    struct sparse_region *region = channel->region;
+    region->slots_stride = slots_within(region, sparse_file_capacity() / channel->members);
+    region->file = sparse_file_allocate(region_bytes(channel), &region->offset);
+    return region->file;
+}
+
+struct sparse_channel *sparse_channel_offer(int members, int me, bool modest)
+{
+    struct sparse_channel *channel =
+        !modest || sparse_half_of_shm_is_free() ? new_channel(members) : NULL;
     if (!channel)
         return NULL;
-    struct sparse_lease *lease = channel->lease;
-    pthread_mutex_lock(&lock);
-    bool offered = (pool.memory || open_pool()) &&
-                   members * link_bytes(members) <= pool.card.cells_bytes &&
-                   (!modest || pool.leased <= pool.regions / 2) && take_region(&lease->region);
-    pool.leased += offered;
-    pthread_mutex_unlock(&lock);
-    if (!offered) {
-        free_channel(channel);
-        return NULL;
+    struct sparse_region *region = channel->region;
+    region->me = me;
+    region->rings_stride = sparse_in_pages(sizeof(struct header) + members * link_bytes(channel));
+    /* The topology is NULL unless something has loaded it. It is not worth loading for this. */
+    region->grown_slot_bytes = sparse_slot_bytes(opal_hwloc_topology);
+    channel->string_bytes = sparse_string_bytes();
+    if (charge(region) &&
+        getrandom(&region->nonce, sizeof region->nonce, 0) == sizeof region->nonce &&
+        (me != 0 || allocate(channel)))
+        return channel;
+    sparse_channel_free(channel, false);
+    return NULL;
+}
+
+void sparse_channel_describe(const struct sparse_channel *channel,
+                             struct sparse_region_descriptor *descriptor)
+{
+    memset(descriptor, 0, sizeof *descriptor);
+    if (!channel)
+        return;
+    const struct sparse_region *region = channel->region;
+    descriptor->pid = getpid();
+    descriptor->members = channel->members;
+    descriptor->member = region->me;
+    descriptor->connected = region->rings;
+    for (int member = 0; member < channel->members; member++)
+        descriptor->unread += channel->links[member].written - channel->links[member].read;
+    descriptor->nonce = region->nonce;
+    descriptor->nonce_address = (uintptr_t)&region->nonce;
+    if (region->file)
+        descriptor->file = region->file->id;
+    descriptor->offset = region->offset;
+    descriptor->slots_stride = region->slots_stride;
+}
+
+/* A call that failed, or that only some ranks made, can leave cells unread. */
+bool sparse_channel_can_resume(const struct sparse_region_descriptor *descriptors, int members)
+{
+    uint32_t unread = 0;
+    for (int member = 0; member < members; member++) {
+        const struct sparse_region_descriptor *its = &descriptors[member];
+        if (!its->connected || its->members != members || its->member != member ||
+            its->file.nonce != descriptors->file.nonce || its->offset != descriptors->offset)
+            return false;
+        unread += its->unread;
     }
-    lease->members = members;
-    *card = pool.card;
-    card->region = lease->region;
-    card->offset = region_offset(lease->region);
-    card->generation = *generation_of(pool.memory, lease->region);
-    memset(pool.memory + card->offset, 0, members * link_bytes(members));
-    atomic_thread_fence(memory_order_release); /* whoever gets the card must see the zeros */
-    channel->slots = pool.memory + card->offset + card->cells_bytes;
-    channel->slots_bytes = pool.slots_bytes;
-    channel->slot_bytes = pool.slot_bytes;
-    channel->string_bytes = pool.string_bytes;
-    return channel;
+    return unread == 0;
+}
+
+static bool map_region(struct sparse_channel *channel, const struct sparse_region_descriptor *first)
+{
+    struct sparse_region *region = channel->region;
+    if (!region->file && !(region->file = sparse_file_open(&first->file)))
+        return false;
+    region->offset = first->offset;
+    region->slots_stride = first->slots_stride;
+    region->grown_slots_bytes = sparse_min(region->grown_slots_bytes, region->slots_stride);
+    region->grown_slot_bytes =
+        sparse_min(region->grown_slot_bytes, region->grown_slots_bytes / FEWEST_SLOTS);
+    channel->slot_bytes = SPARSE_LARGEST_SLOT_ELEMENT;
+    channel->slots_bytes = channel->grows_at = FEWEST_SLOTS * channel->slot_bytes;
+    channel->prefetch_mask = region->slots_stride - 1;
+
+    int descriptor = region->file->descriptor;
+    uint64_t my_rings = region->offset + region->me * region->rings_stride;
+    uint64_t my_slots = slots_offset(channel, region->me);
+    region->rings = sparse_map_shared(descriptor, region->offset, all_rings_bytes(channel), true);
+    channel->slots = sparse_map_shared(descriptor, my_slots, region->grown_slots_bytes, true);
+    return region->rings && channel->slots &&
+           sparse_file_back(region->file, my_rings, region->rings_stride) &&
+           sparse_file_back(region->file, my_slots, channel->slots_bytes);
+}
+
+/* Each member tries only the next. What grants CMA (same user, more privileges, an outer namespace)
+ * is transitive, so if it works around the whole ring, it works between any two. */
+static bool can_use_cma_on(const struct sparse_region_descriptor *next)
+{
+    uint64_t nonce;
+    return sparse_cma_read(next->pid, next->nonce_address, &nonce, sizeof nonce) &&
+           nonce == next->nonce;
 }
 
 bool sparse_channel_connect(struct sparse_channel *channel,
-                            const struct sparse_region_descriptor *cards, int me)
+                            const struct sparse_region_descriptor *descriptors)
 {
-    struct sparse_lease *lease = channel->lease;
-    size_t stride = link_bytes(lease->members);
-    struct sparse_local_peer self = {.memory = pool.memory, .lends = true};
-    int member = 0;
-    channel->may_lend = true;
-    pthread_mutex_lock(&lock);
-    for (; member < lease->members; member++) {
-        const struct sparse_region_descriptor *card = &cards[member];
-        const struct sparse_local_peer *peer = member == me  ? &self
-                                               : card->nonce ? sparse_local_peer_of(card)
-                                                             : NULL;
-        if (!peer)
-            break;
-        char *mine = pool.memory + cards[me].offset + member * stride;
-        const char *theirs = peer->memory + card->offset + me * stride;
+    int me = channel->region->me;
+    for (int member = 0; member < channel->members; member++)
+        if (!descriptors[member].pid)
+            return false;
+    if (!map_region(channel, &descriptors[0]))
+        return false;
+    for (int member = 0; member < channel->members; member++) {
+        char *mine = link_of(channel, me, member);
+        const char *theirs = link_of(channel, member, me);
         channel->links[member] =
             (struct sparse_link){.out = (struct sparse_cell *)(mine + SPARSE_COUNT_SPACING),
                                  .in = (const struct sparse_cell *)(theirs + SPARSE_COUNT_SPACING),
                                  .my_count = (_Atomic uint32_t *)mine,
                                  .their_count = (const _Atomic uint32_t *)theirs,
-                                 .their_slots = peer->memory + card->offset + card->cells_bytes,
-                                 .pid = card->pid};
-        channel->sleepers[member].doorbell = &header_of(peer->memory)->doorbells[card->region];
-        channel->may_lend = channel->may_lend && peer->lends;
-        lease->marks[member].generation = generation_of(peer->memory, card->region);
-        lease->marks[member].during = card->generation;
+                                 .pid = descriptors[member].pid};
+        channel->sleepers[member].doorbell = &header_of(channel->region, member)->doorbell;
     }
-    pthread_mutex_unlock(&lock);
     channel->doorbell = channel->sleepers[me].doorbell;
-    return member == lease->members;
+    channel->has_cma = can_use_cma_on(&descriptors[(me + 1) % channel->members]);
+    return true;
 }
 
-void sparse_channel_release(struct sparse_channel *channel, bool used)
+/* Returns whether this member is the last. The others may keep the channel for long, as a spare. */
+static bool depart(struct sparse_channel *channel)
 {
-    struct sparse_lease *lease = channel->lease;
-    channel->lease = NULL;
-    free_channel(channel);
-    if (!used)
-        lease->members = 0;
-    pthread_mutex_lock(&lock);
-    atomic_fetch_add_explicit(generation_of(pool.memory, lease->region), 1, memory_order_release);
-    lease->next = pool.released;
-    pool.released = lease;
-    pool.leased--;
-    pthread_mutex_unlock(&lock);
+    const struct sparse_region *region = channel->region;
+    while (sparse_channel_free_claim(channel))
+        continue;
+    if (channel->first_claim == channel->next_claim)
+        sparse_file_discard(region->file, slots_offset(channel, region->me), region->slots_stride);
+    _Atomic uint32_t *departed = &header_of(region, 0)->departed;
+    return atomic_fetch_add_explicit(departed, 1, memory_order_acq_rel) + 1 ==
+           (uint32_t)channel->members;
 }
 
-void sparse_regions_close(void)
+void sparse_channel_free(struct sparse_channel *channel, bool used)
 {
-    for (struct sparse_lease *lease; (lease = pool.released); free(lease))
-        pool.released = lease->next;
-    sparse_local_peers_close();
-    if (pool.memory) {
-        munmap(pool.memory, pool.card.file_bytes);
-        close(pool.card.descriptor);
+    struct sparse_region *region = channel->region;
+    bool discards = used ? depart(channel) : region->me == 0;
+    for (int member = 0; member < channel->members; member++)
+        sparse_unmap_shared(channel->links[member].their_slots, region->slots_stride);
+    sparse_unmap_shared(channel->slots, region->grown_slots_bytes);
+    sparse_unmap_shared(region->rings, all_rings_bytes(channel));
+    if (region->file) {
+        if (discards)
+            sparse_file_discard(region->file, region->offset, region_bytes(channel));
+        sparse_file_close(region->file);
     }
-    memset(&pool, 0, sizeof pool);
+    atomic_fetch_sub(&charged, region->charged);
+    free_private_memory(channel);
+}
+
+void sparse_channel_grow(struct sparse_channel *channel)
+{
+    const struct sparse_region *region = channel->region;
+    channel->grows_at = UINT64_MAX;
+    if (sparse_file_back(region->file, slots_offset(channel, region->me),
+                         region->grown_slots_bytes)) {
+        channel->slots_bytes = region->grown_slots_bytes;
+        channel->slot_bytes = region->grown_slot_bytes;
+    }
+}
+
+const char *sparse_channel_map_slots(struct sparse_channel *channel, int member)
+{
+    struct sparse_region *region = channel->region;
+    struct sparse_link *link = &channel->links[member];
+    if (!link->their_slots && !region->unmappable[member]) {
+        link->their_slots = sparse_map_shared(
+            region->file->descriptor, slots_offset(channel, member), region->slots_stride, false);
+        region->unmappable[member] = !link->their_slots;
+    }
+    return link->their_slots;
+}
+
+bool sparse_channel_read_slots(const struct sparse_channel *channel, int member, uint64_t where,
+                               void *target, size_t bytes)
+{
+    return sparse_file_read(channel->region->file, slots_offset(channel, member) + where, target,
+                            bytes);
 }

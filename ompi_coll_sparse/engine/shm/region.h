@@ -1,41 +1,59 @@
-/* This process's shared memory, cut into regions for channels, and its view of its local_peers'.
+/* The shared memory of a channel: one region, in a file of its first member's.
  *
- * The memory is one memfd. It has no name, so nothing is left behind however the job ends, and it
- * does not depend on the size of /dev/shm. Neighbours open it through /proc. They map it writable,
- * for the doorbells, and since a network card may refuse to send from memory that is not.
+ *     | rings of member 0 | rings of 1 | ... | slots of member 0 | slots of 1 | ... |
  *
- * Freeing a communicator does not synchronise, so a peer may still be reading a region that its
- * owner is done with. Each region has a generation, which its owner raises, with release, when it
- * is done with the channel. The owner reuses the region only after it has seen, with acquire, that
- * every member has raised theirs. It looks when it needs a region, and never waits.
+ * Each member backs its own rings and slots. It maps all rings and its own slots before the members
+ * vote on the channel, so nothing that fails later can stop a message: it maps a peer's slots when
+ * the first payload comes from there, and if it cannot, reads them from the file.
+ *
+ * Freeing a communicator does not synchronise, so peers may still be reading what a member has left
+ * behind. A member discards its slots only if all their claims are free. It then counts itself out,
+ * with acquire and release, and the last one discards the whole region. Nobody waits.
  */
 #ifndef SPARSE_REGION_H
 #define SPARSE_REGION_H
 
 #include "engine/shm/channel.h"
+#include "engine/shm/file.h"
 
-/* What the others need to find a rank's region. */
+/* What a member tells the others of the channel that it offers. */
 struct sparse_region_descriptor {
-    uint64_t nonce; /* 0 if the rank has no region to offer */
-    uint64_t device, inode, file_bytes;
-    uint64_t nonce_address, generation, offset;
-    uint32_t region, cells_bytes;
-    int32_t pid, descriptor;
+    int32_t pid; /* 0 if it has none */
+    int32_t members, member;
+    bool connected;                /* it has been in use */
+    uint32_t unread;               /* the cells that it has written, less those that it has read */
+    uint64_t nonce, nonce_address; /* in its private memory, to try CMA on */
+    /* Where the region is. Of a new channel, only the first member knows. */
+    struct sparse_file_id file;
+    uint64_t offset, slots_stride;
 };
 
-/* A channel among `members` that is not yet connected, or NULL; either way `card` is filled.
- * A `modest` request leaves half of the memory to others. */
-struct sparse_channel *sparse_channel_offer(int members, bool modest,
-                                            struct sparse_region_descriptor *card);
+/* A channel that is not yet connected, or NULL. A `modest` request is refused unless half of
+ * max_shm is free. */
+struct sparse_channel *sparse_channel_offer(int members, int me, bool modest);
+bool sparse_half_of_shm_is_free(void);
 
-/* Returns whether every member's region can be read, and sets `may_lend` if their own memory can.
+/* `channel` may be NULL. */
+void sparse_channel_describe(const struct sparse_channel *channel,
+                             struct sparse_region_descriptor *descriptor);
+/* Whether all describe one connected channel, in which they have their places and nothing is left.
  */
+bool sparse_channel_can_resume(const struct sparse_region_descriptor *descriptors, int members);
+
+/* Returns whether this member can use the channel, and sets `has_cma` as far as it can tell. */
 bool sparse_channel_connect(struct sparse_channel *channel,
-                            const struct sparse_region_descriptor *cards, int me);
+                            const struct sparse_region_descriptor *descriptors);
 
-/* `used` says that all members connected, so that some may still be reading. */
-void sparse_channel_release(struct sparse_channel *channel, bool used);
+/* `used` says that all members connected. Not between an offer's exchange and its vote. */
+void sparse_channel_free(struct sparse_channel *channel, bool used);
 
-void sparse_regions_close(void);
+/* A member starts with two small slots. This gives it the rest, if there is memory for them; it
+ * must come before the slots wrap around. */
+void sparse_channel_grow(struct sparse_channel *channel);
+
+/* Sets the link's `their_slots` if they can be mapped, and returns it. */
+const char *sparse_channel_map_slots(struct sparse_channel *channel, int member);
+bool sparse_channel_read_slots(const struct sparse_channel *channel, int member, uint64_t where,
+                               void *target, size_t bytes);
 
 #endif

@@ -55,6 +55,9 @@ static void count_descriptors(struct usage *usage)
             usage->shared += file.st_blocks * STAT_BLOCK_BYTES;
     }
     closedir(folder);
+    const char *local_ranks = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    REQUIRE(local_ranks, "the launcher does not say how many ranks the node has");
+    usage->shared /= strtol(local_ranks, NULL, 10);
 }
 
 struct usage usage_now(void)
@@ -63,6 +66,7 @@ struct usage usage_now(void)
     struct usage usage = {.heap = (long)(heap.uordblks + heap.hblkhd),
                           .resident = status_bytes("VmRSS:"),
                           .peak_resident = status_bytes("VmHWM:"),
+                          .address_space = status_bytes("VmSize:"),
                           .mappings = count_mappings()};
     count_descriptors(&usage);
     return usage;

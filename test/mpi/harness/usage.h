@@ -8,7 +8,8 @@ struct usage {
     long heap;          /* bytes that malloc has handed out */
     long resident;      /* bytes in memory, shared ones included */
     long peak_resident; /* since the start, or since usage_reset_peak */
-    long shared;        /* bytes that back this process's own coll_sparse file */
+    long shared;        /* this rank's part of the bytes that back its node's coll_sparse files */
+    long address_space;
     long mappings, descriptors;
 };
 
