@@ -98,19 +98,28 @@ static inline hwloc_topology_t sparse_topology(void)
     return opal_hwloc_base_get_topology() == OPAL_SUCCESS ? opal_hwloc_topology : NULL;
 }
 
-/* When an ialltoallw completes, 4.1 reads the caller's arrays of types, which its Fortran binding
- * has freed by then. This gives it copies. */
-static inline void sparse_replace_type_arrays(ompi_coll_base_nbc_request_t *request,
-                                              ompi_datatype_t *const *send,
-                                              ompi_datatype_t *const *receive)
+/* 4.1 walks the caller's arrays of types when an ialltoallw starts, and again when it completes. By
+ * then its Fortran binding has freed them; and on a communicator with a topology it takes the
+ * number of neighbours for their length. A request on a communicator without ranks keeps it from
+ * both, and must then hold the types itself. */
+static inline void sparse_hide_type_arrays(ompi_request_t *request)
 {
-#if OMPI_MAJOR_VERSION < 5
-    if (request->data.vecs.stypes)
-        request->data.vecs.stypes = send;
-    if (request->data.vecs.rtypes)
-        request->data.vecs.rtypes = receive;
+    if (OMPI_MAJOR_VERSION < 5)
+        request->req_mpi_object.comm = MPI_COMM_NULL;
+}
+
+/* 5.0's Fortran bindings list in the request the arrays that they have allocated, but it frees them
+ * only beside a derived type or a user's op, and never for an alltoallw. For a reduce_scatter they
+ * list the program's own counts, which must not be `owned`. */
+static inline void sparse_clear_fortran_arrays(ompi_coll_base_nbc_request_t *request, bool owned)
+{
+#if OMPI_MAJOR_VERSION >= 5
+    void **arrays = request->data.release_arrays;
+    for (int i = 0; owned && i < OMPI_REQ_NB_RELEASE_ARRAYS && arrays[i]; i++)
+        free(arrays[i]);
+    arrays[0] = NULL;
 #else
-    (void)request, (void)send, (void)receive;
+    (void)request, (void)owned;
 #endif
 }
 

@@ -148,7 +148,7 @@ static int persist(const struct sparse_call *call, ompi_communicator_t *comm,
 {
     struct sparse_key key;
     if (!sparse_describe(&key, call, call->collective, comm, module->context.edition))
-        return ompi_request_persistent_noop_create(request);
+        return sparse_request_persist_empty(comm, call, &key, request);
     sparse_own_rules_check_alone(module);
     return sparse_request_persist(&module->context, call, &key, info, request);
 }

@@ -1,5 +1,7 @@
 #include "mca/module.h"
 
+#include "engine/request/tags.h"
+
 static void construct(sparse_module_t *module)
 {
     memset(&module->blocking, 0,
@@ -29,6 +31,7 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
     module->context.comm = comm;
     module->context.previous = *comm->c_coll;
     sparse_settle_assertions(comm);
+    sparse_reserve_tag(comm); /* so that the modules below start past the foreign tags too */
     sparse_own_rules_follow(module);
     sparse_handed_over(module);
     return OMPI_SUCCESS;

@@ -90,14 +90,15 @@ static bool advance(sparse_request_t *request, int (*how)(struct sparse_run *))
 /* From here on another thread may free the request, and with it the lane. */
 static void complete(sparse_request_t *request)
 {
-    if (request->status != OMPI_SUCCESS)
+    if (request->status != OMPI_SUCCESS) {
         sparse_lane_fail(request->lane, request->status);
-    else if (request->started)
+        request->super.super.req_mpi_object.comm = request->comm; /* for its error handler */
+    } else if (request->started) {
         sparse_count_call(request->arguments.call.collective, request->entry->verdict.name, 0,
                           request->entry->verdict.bytes, request->started);
-    const struct sparse_call *call = &request->arguments.call;
-    if (call->collective == SPARSE_ALLTOALLW && !request->super.super.req_persistent)
-        sparse_replace_type_arrays(&request->super, call->send.types, call->receive.types);
+    }
+    if (request->arguments.call.collective == SPARSE_REDUCE_SCATTER)
+        sparse_clear_fortran_arrays(&request->super, false);
     request->super.super.req_status.MPI_ERROR = request->status;
     sparse_complete(&request->super.super);
 }

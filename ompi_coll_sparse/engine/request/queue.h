@@ -10,7 +10,8 @@
 typedef struct sparse_request {
     ompi_coll_base_nbc_request_t super;
     struct sparse_request *next;
-    struct sparse_lane *lane;
+    ompi_communicator_t *comm;
+    struct sparse_lane *lane; /* NULL if there is nothing to do */
     struct sparse_arguments arguments;
     struct sparse_key key;
     struct sparse_entry *entry;

@@ -2,6 +2,7 @@
 
 #include "compat/sanitizer.h"
 #include "engine/request/queue.h"
+#include "engine/request/tags.h"
 
 #include <pthread.h>
 
@@ -12,8 +13,13 @@ static sparse_request_t *spare;
 
 static int restart(size_t count, ompi_request_t **requests)
 {
-    for (size_t i = 0; i < count; i++)
-        sparse_launch((sparse_request_t *)requests[i], NULL, sparse_progress_trylock());
+    for (size_t i = 0; i < count; i++) {
+        sparse_request_t *request = (sparse_request_t *)requests[i];
+        if (request->lane)
+            sparse_launch(request, NULL, sparse_progress_trylock());
+        else
+            requests[i]->req_state = OMPI_REQUEST_ACTIVE; /* and it stays complete */
+    }
     return OMPI_SUCCESS;
 }
 
@@ -35,12 +41,14 @@ static sparse_request_t *swap_spare(sparse_request_t *given)
 static int release(ompi_request_t **handle)
 {
     sparse_request_t *request = (sparse_request_t *)*handle;
-    ompi_communicator_t *comm = (*handle)->req_mpi_object.comm;
+    ompi_communicator_t *comm = request->comm;
     if (!sparse_is_complete(*handle))
         return MPI_ERR_REQUEST;
     sparse_taken_over(*handle);
     if ((*handle)->req_persistent)
         sparse_lane_free(request->lane);
+    sparse_clear_fortran_arrays(&request->super,
+                                request->arguments.call.collective != SPARSE_REDUCE_SCATTER);
     sparse_arguments_release(&request->arguments, comm);
     OMPI_REQUEST_FINI(*handle);
     swap_spare(request);
@@ -56,10 +64,10 @@ static int cancel(ompi_request_t *request, int complete)
     return MPI_ERR_REQUEST;
 }
 
-static sparse_request_t *new_request(struct sparse_lane *lane, const struct sparse_call *call,
-                                     const struct sparse_key *key)
+/* Without a lane, a persistent request that has nothing to do. */
+static sparse_request_t *new_request(ompi_communicator_t *comm, struct sparse_lane *lane,
+                                     const struct sparse_call *call, const struct sparse_key *key)
 {
-    ompi_communicator_t *comm = lane->run.comm;
     sparse_request_t *request = swap_spare(NULL);
     if (!request && !(request = OBJ_NEW(sparse_request_t)))
         return NULL;
@@ -69,14 +77,17 @@ static sparse_request_t *new_request(struct sparse_lane *lane, const struct spar
         return NULL;
     }
     memset(&request->super.data, 0, sizeof request->super.data);
-    OMPI_REQUEST_INIT(base, lane->form == SPARSE_PERSISTENT);
+    OMPI_REQUEST_INIT(base, !lane || lane->form == SPARSE_PERSISTENT);
     base->req_type = OMPI_REQUEST_COLL;
     base->req_status = ompi_status_empty;
     base->req_start = restart;
     base->req_free = release;
     base->req_cancel = cancel;
     base->req_mpi_object.comm = comm;
+    if (call->collective == SPARSE_ALLTOALLW && !base->req_persistent)
+        sparse_hide_type_arrays(base);
     OBJ_RETAIN(comm);
+    request->comm = comm;
     request->lane = lane;
     request->key = *key;
     return request;
@@ -97,7 +108,8 @@ static int start(struct sparse_lane *lane, const struct sparse_call *call,
                  const struct sparse_key *key, const struct sparse_verdict *verdict,
                  struct sparse_entry *entry, bool locked, ompi_request_t **handle)
 {
-    sparse_request_t *request = verdict->planned ? new_request(lane, call, key) : NULL;
+    sparse_request_t *request =
+        verdict->planned ? new_request(lane->run.comm, lane, call, key) : NULL;
     if (request) {
         if (!entry)
             request->verdict = *verdict;
@@ -139,16 +151,6 @@ int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *cal
     return status;
 }
 
-/* Other parts of Open MPI use a few tags from the range of the non-blocking collectives. */
-static int reserve_tag(ompi_communicator_t *comm)
-{
-    for (;;) {
-        int tag = ompi_coll_base_nbc_reserve_tags(comm, 1);
-        if (tag < -31080 || (tag < -103 && tag > -31078))
-            return tag;
-    }
-}
-
 int sparse_request_persist(struct sparse_context *context, const struct sparse_call *call,
                            const struct sparse_key *key, struct ompi_info_t *info,
                            ompi_request_t **handle)
@@ -160,13 +162,25 @@ int sparse_request_persist(struct sparse_context *context, const struct sparse_c
     if (!verdict.planned)
         return hand_on(&verdict, SPARSE_PERSISTENT, call, context->comm, info, handle);
     struct sparse_lane *lane =
-        sparse_lane_new(context, SPARSE_PERSISTENT, reserve_tag(context->comm));
-    sparse_request_t *request = lane ? new_request(lane, call, key) : NULL;
+        sparse_lane_new(context, SPARSE_PERSISTENT, sparse_reserve_tag(context->comm));
+    sparse_request_t *request = lane ? new_request(context->comm, lane, call, key) : NULL;
     if (!request) {
         sparse_lane_free(lane);
         return sparse_set_up_failed(context->comm, MPI_ERR_NO_MEM);
     }
     request->verdict = verdict;
+    *handle = &request->super.super;
+    return OMPI_SUCCESS;
+}
+
+/* Open MPI's own empty request would not do: it is too small for what 5.0's Fortran bindings write
+ * into it. */
+int sparse_request_persist_empty(ompi_communicator_t *comm, const struct sparse_call *call,
+                                 const struct sparse_key *key, ompi_request_t **handle)
+{
+    sparse_request_t *request = new_request(comm, NULL, call, key);
+    if (!request)
+        return sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
     *handle = &request->super.super;
     return OMPI_SUCCESS;
 }

@@ -11,6 +11,9 @@ int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *cal
 int sparse_request_persist(struct sparse_context *context, const struct sparse_call *call,
                            const struct sparse_key *key, struct ompi_info_t *info,
                            ompi_request_t **handle);
+/* For a call that moves nothing on any rank. */
+int sparse_request_persist_empty(ompi_communicator_t *comm, const struct sparse_call *call,
+                                 const struct sparse_key *key, ompi_request_t **handle);
 
 void sparse_requests_open(void);
 void sparse_requests_close(void);
