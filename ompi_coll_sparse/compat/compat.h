@@ -231,19 +231,18 @@ static inline bool sparse_on_device(const void *address)
 #endif
 }
 
-/* Between the host and an address that is on a device. */
-static inline int sparse_device_copy(void *target, void *source, size_t bytes, bool to_device)
+static inline int sparse_device_copy(void *device, void *host, size_t bytes, bool to_device)
 {
+    void *target = to_device ? device : host, *source = to_device ? host : device;
 #if OMPI_MAJOR_VERSION >= 5
     return opal_accelerator.mem_copy(
         MCA_ACCELERATOR_NO_DEVICE_ID, MCA_ACCELERATOR_NO_DEVICE_ID, target, source, bytes,
         to_device ? MCA_ACCELERATOR_TRANSFER_HTOD : MCA_ACCELERATOR_TRANSFER_DTOH);
 #elif OPAL_CUDA_SUPPORT
-    (void)to_device;
     opal_cuda_memcpy_sync(target, source, bytes);
     return OMPI_SUCCESS;
 #else
-    (void)target, (void)source, (void)bytes, (void)to_device;
+    (void)target, (void)source, (void)bytes;
     return OMPI_ERR_NOT_SUPPORTED;
 #endif
 }

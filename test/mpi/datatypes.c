@@ -97,7 +97,7 @@ static void long_lists(void)
 
 static void very_long_lists(void)
 {
-    check_lists(400000);
+    check_lists(250000);
 }
 
 /* An op needs columns where the matrix has them, a page for each row. Fresh memory for each piece

@@ -6,7 +6,7 @@
 check quick "long lists on 2" passes datatypes long_lists 2
 check usual "long lists on 3,1,2 in small pieces" passes datatypes long_lists 3,1,2 round_robin max_scratch=256k
 # A search from the type's start for each piece would take this job many minutes.
-check usual "very long lists in tiny pieces" ruled '* intra_node * * shm segment=300' \
+check usual "very long lists in tiny pieces" ruled '* intra_node * * shm segment=200' \
     passes datatypes very_long_lists 2
 
 # The threshold makes malloc return large blocks to the kernel at once, as it does above 32 MiB.

@@ -2,7 +2,7 @@
 #include "engine/run/steps.h"
 
 /* Tuning constant: staging works on this much at a time, to stay in the cache. */
-enum { CHUNK_BYTES = 16 << 10, STACK_BYTES = 4 << 10 };
+enum { CHUNK_BYTES = 16 << 10, STACK_BYTES = 2 << 10 };
 
 static int copy_view(struct sparse_run *run, struct sparse_data data, bool writing, char *packed,
                      size_t bytes)
@@ -47,9 +47,37 @@ static void apply(const struct sparse_run *run, char *left, char *right, size_t 
         ompi_op_reduce(run->op, left, right, bytes / run->type->super.size, run->type);
 }
 
+/* Room for operands that are no arrays of the type. */
 struct staging {
-    char *packed, *left, *right;
+    size_t span;     /* of an array */
+    ptrdiff_t start; /* from its room to its address */
+    _Alignas(SPARSE_LINE) char small[SPARSE_STAGED_KINDS][STACK_BYTES];
 };
+
+/* An array of a type with wide gaps is too large for the pool to keep, and fresh memory costs a
+ * page fault for each block. So it stays until the run ends. NULL when out of memory. */
+static char *room_for(struct sparse_run *run, struct staging *room, enum sparse_staged stage,
+                      size_t bytes)
+{
+    struct sparse_kept *kept = &run->staged[stage];
+    if (bytes <= STACK_BYTES)
+        return room->small[stage];
+    if (bytes > kept->bytes) {
+        sparse_pool_give(kept->memory);
+        kept->memory = sparse_pool_take(bytes);
+        kept->bytes = kept->memory ? bytes : 0;
+        run->borrowed = true;
+    }
+    return kept->memory;
+}
+
+static bool new_array(struct sparse_run *run, struct staging *room, enum sparse_staged stage,
+                      char **array)
+{
+    char *memory = room_for(run, room, stage, room->span);
+    *array = sparse_displace(memory, room->start);
+    return memory;
+}
 
 /* The operand as an array of the type, if it is one as it stands; else false. */
 static bool as_array(const struct sparse_run *run, struct sparse_data operand, char **array)
@@ -66,13 +94,13 @@ static bool as_array(const struct sparse_run *run, struct sparse_data operand, c
 }
 
 /* Copies between an operand and an array of the type. */
-static int convert(struct sparse_run *run, const struct staging *room, char *array, bool filling,
+static int convert(struct sparse_run *run, struct staging *room, char *array, bool filling,
                    struct sparse_data operand, size_t bytes)
 {
     bool contiguous = sparse_is_contiguous(run->type);
-    char *packed = contiguous        ? sparse_displace(array, run->type->super.true_lb)
-                   : operand.pointer ? operand.pointer
-                                     : room->packed;
+    char *packed = contiguous ? sparse_displace(array, run->type->super.true_lb) : operand.pointer;
+    if (!packed && !(packed = room_for(run, room, SPARSE_STAGED_PACKED, bytes)))
+        return OMPI_ERR_OUT_OF_RESOURCE;
     int status = OMPI_SUCCESS;
     if (filling && packed != operand.pointer)
         status = sparse_move(run, sparse_plain(packed), operand, bytes);
@@ -84,17 +112,18 @@ static int convert(struct sparse_run *run, const struct staging *room, char *arr
 }
 
 /* Works in the user's own arrays wherever the operands are there. */
-static int combine_staged(struct sparse_run *run, const struct staging *room,
-                          struct sparse_data target, struct sparse_data left,
-                          struct sparse_data right, size_t bytes)
+static int combine_staged(struct sparse_run *run, struct staging *room, struct sparse_data target,
+                          struct sparse_data left, struct sparse_data right, size_t bytes)
 {
     char *from, *to, *second;
     int status = OMPI_SUCCESS;
     if (!as_array(run, left, &from))
-        status = convert(run, room, from = room->left, true, left, bytes);
+        status = new_array(run, room, SPARSE_STAGED_LEFT, &from)
+                     ? convert(run, room, from, true, left, bytes)
+                     : OMPI_ERR_OUT_OF_RESOURCE;
     bool in_target = as_array(run, target, &to) && to != from;
-    if (!in_target)
-        to = room->right;
+    if (!in_target && !new_array(run, room, SPARSE_STAGED_RIGHT, &to))
+        return OMPI_ERR_OUT_OF_RESOURCE;
     bool mirrored = as_array(run, right, &second) &&
                     (second == to ||
                      sparse_spot_mirror(NULL, (struct sparse_spot){to, run->type, 0, bytes},
@@ -107,27 +136,13 @@ static int combine_staged(struct sparse_run *run, const struct staging *room,
     return in_target ? OMPI_SUCCESS : convert(run, room, to, false, target, bytes);
 }
 
-/* An array of a type with wide gaps is too large for the pool to keep, and fresh memory costs a
- * page fault for each block. So it stays until the run ends. */
-static char *staging_memory(struct sparse_run *run, size_t bytes)
-{
-    if (bytes > run->staging_bytes) {
-        if (run->staging)
-            sparse_pool_give(run->staging);
-        run->staging = sparse_pool_take(bytes);
-        run->staging_bytes = run->staging ? bytes : 0;
-        run->borrowed = true;
-    }
-    return run->staging;
-}
-
 void sparse_forget_datatypes(struct sparse_run *run)
 {
     sparse_indexes_clear(&run->indexes);
-    if (run->staging)
-        sparse_pool_give(run->staging);
-    run->staging = NULL;
-    run->staging_bytes = 0;
+    for (struct sparse_kept *kept = run->staged; kept < run->staged + SPARSE_STAGED_KINDS; kept++) {
+        sparse_pool_give(kept->memory);
+        *kept = (struct sparse_kept){0};
+    }
 }
 
 int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
@@ -154,14 +169,8 @@ int sparse_combine_slowly(struct sparse_run *run, struct sparse_data target,
         return status;
     }
 
-    _Alignas(SPARSE_LINE) char small[STACK_BYTES];
-    ptrdiff_t start;
-    size_t span = sparse_array_room(run->type, count, &start);
-    char *memory = 2 * span + chunk <= sizeof small ? small : staging_memory(run, 2 * span + chunk);
-    if (!memory)
-        return OMPI_ERR_OUT_OF_RESOURCE;
-    struct staging room = {memory + 2 * span, sparse_displace(memory, start),
-                           sparse_displace(memory + span, start)};
+    struct staging room;
+    room.span = sparse_array_room(run->type, count, &room.start);
     for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += chunk)
         status =
             combine_staged(run, &room, sparse_data_plus(target, done), sparse_data_plus(left, done),

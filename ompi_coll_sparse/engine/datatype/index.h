@@ -44,7 +44,7 @@ static inline size_t sparse_turn_bytes(const dt_elem_desc_t *entry)
 {
     return sparse_is_loop(entry)
                ? sparse_loop_body(entry).end->end_loop.size
-               : entry->elem.blocklen * opal_datatype_basicDatatypes[entry->elem.common.type]->size;
+               : entry->elem.blocklen * opal_datatype_local_sizes[entry->elem.common.type];
 }
 
 static inline size_t sparse_turns(const dt_elem_desc_t *entry)

@@ -21,86 +21,101 @@ struct walk {
     int status;
 };
 
-/* Copies the first and the last `width` bytes, which may overlap. */
-static inline void copy_ends(char *to, const char *from, size_t bytes, size_t width)
-{
-    memcpy(to, from, width);
-    memcpy(to + bytes - width, from + bytes - width, width);
-}
+#define INLINE static inline __attribute__((always_inline))
 
-/* Most blocks of an irregular type are so short that a call would cost more than the copy. */
-static inline void copy_block(char *to, const char *from, size_t bytes)
+/* A `width` other than 0 says that the bytes are from one to four times that. They are then copied
+ * in four moves that may overlap, since a branch on irregular lengths would often be mispredicted.
+ */
+INLINE void copy_block(enum direction direction, size_t width, char *block, char *other,
+                       size_t bytes)
 {
-    if (bytes - 8 <= 24) {
-        size_t second = sparse_min(8, bytes - 8), third = sparse_min(16, bytes - 8);
-        copy_ends(to, from, bytes, 8);
-        memcpy(to + second, from + second, 8);
-        memcpy(to + third, from + third, 8);
-    } else if (bytes - 4 < 4) {
-        copy_ends(to, from, bytes, 4);
-    } else {
-        memcpy(to, from, bytes);
+    char *to = direction == UNPACKING ? block : other;
+    const char *from = direction == UNPACKING ? other : block;
+    memcpy(to, from, width ? width : bytes);
+    if (width) {
+        size_t last = bytes - width, second = sparse_min(width, last);
+        memcpy(to + second, from + second, width);
+        memcpy(to + last - second, from + last - second, width);
+        memcpy(to + last, from + last, width);
     }
 }
 
-static inline __attribute__((always_inline)) void
-copy_strided(struct walk *walk, enum direction direction, bool on_device, char *block,
-             ptrdiff_t stride, size_t bytes, size_t count)
+INLINE void copy_strided(struct walk *walk, char *block, ptrdiff_t stride, size_t bytes,
+                         size_t count)
 {
-    char *packed = walk->packed;
-    ptrdiff_t to_mirror = walk->to_mirror;
+    enum direction direction = walk->direction;
+    char *other = direction == MIRRORING ? sparse_displace(block, walk->to_mirror) : walk->packed;
+    ptrdiff_t other_stride = direction == MIRRORING ? stride : (ptrdiff_t)bytes;
+    bool on_device = walk->on_device;
+    walk->packed = sparse_displace(walk->packed, (ptrdiff_t)(count * bytes));
     walk->left -= count * bytes;
-    for (; count > 0; count--, block = sparse_displace(block, stride)) {
-        char *other = direction == MIRRORING ? sparse_displace(block, to_mirror) : packed;
-        char *to = direction == UNPACKING ? block : other;
-        char *from = direction == UNPACKING ? other : block;
+    for (; count > 0; count--) {
         if (!on_device)
-            copy_block(to, from, bytes);
+            copy_block(direction, 0, block, other, bytes);
         else if (walk->status == OMPI_SUCCESS)
-            walk->status = sparse_device_copy(to, from, bytes, direction == UNPACKING);
-        packed = sparse_displace(packed, (ptrdiff_t)bytes);
+            walk->status = sparse_device_copy(block, other, bytes, direction == UNPACKING);
+        block = sparse_displace(block, stride);
+        other = sparse_displace(other, other_stride);
     }
-    walk->packed = packed;
 }
+
+/* Tuning constant: for more blocks than this, it pays to pick a loop for their size. */
+enum { FEW_BLOCKS = 2 };
 
 static void copy_blocks(struct walk *walk, char *block, ptrdiff_t stride, size_t bytes,
                         size_t count)
 {
-    switch (walk->on_device ? 0 : bytes) {
+    switch (count > FEW_BLOCKS ? bytes : 0) {
 #define OF_SIZE(constant)                                                                          \
     case constant:                                                                                 \
-        copy_strided(walk, walk->direction, false, block, stride, constant, count);                \
+        copy_strided(walk, block, stride, constant, count);                                        \
         break
         OF_SIZE(1);
         OF_SIZE(2);
         OF_SIZE(4);
         OF_SIZE(8);
+        OF_SIZE(12);
         OF_SIZE(16);
     default:
-        copy_strided(walk, walk->direction, walk->on_device, block, stride, bytes, count);
+        copy_strided(walk, block, stride, bytes, count);
     }
 }
 
-/* Tuning constant: for more blocks than this, it pays to pick a loop for their size. */
-enum { FEW_BLOCKS = 8 };
-
-/* The inner loop of an irregular type, on the host. Copies whole entries of a few blocks, and
- * returns the first that is none. */
-static inline __attribute__((always_inline)) const dt_elem_desc_t *
-copy_entries(struct walk *walk, enum direction direction, struct sparse_body entries, char *base)
+/* The inner loop of an irregular type, whose entries have one short block, or two that happen to be
+ * equally long. Returns the first entry that it has not copied. */
+INLINE const dt_elem_desc_t *copy_short(struct walk *walk, enum direction direction, size_t width,
+                                        struct sparse_body entries, char *base)
 {
-    struct walk own = *walk; /* in registers, which the copies cannot alias */
+    char *packed = walk->packed;
+    size_t left = walk->left;
+    ptrdiff_t to_mirror = walk->to_mirror;
     const dt_elem_desc_t *entry = entries.first;
     for (; entry < entries.end && !sparse_is_loop(entry); entry++) {
-        size_t bytes = sparse_turn_bytes(entry), count = sparse_turns(entry);
-        if (count > FEW_BLOCKS || count * bytes > own.left)
+        size_t bytes = sparse_turn_bytes(entry), last = sparse_turns(entry) - 1;
+        if (last > 1 || bytes - width > 3 * width || 2 * bytes > left)
             break;
-        copy_strided(&own, direction, false, sparse_displace(base, entry->elem.disp),
-                     entry->elem.extent, bytes, count);
+        char *one = sparse_displace(base, entry->elem.disp);
+        char *two = sparse_displace(one, (ptrdiff_t)last * entry->elem.extent); /* or one again */
+        bool mirroring = direction == MIRRORING;
+        copy_block(direction, width, one, mirroring ? sparse_displace(one, to_mirror) : packed,
+                   bytes);
+        packed = sparse_displace(packed, (ptrdiff_t)(last * bytes));
+        copy_block(direction, width, two, mirroring ? sparse_displace(two, to_mirror) : packed,
+                   bytes);
+        packed = sparse_displace(packed, (ptrdiff_t)bytes);
+        left -= (last + 1) * bytes;
     }
-    walk->packed = own.packed;
-    walk->left = own.left;
+    walk->packed = packed;
+    walk->left = left;
     return entry;
+}
+
+INLINE const dt_elem_desc_t *copy_short_of_width(struct walk *walk, size_t width,
+                                                 struct sparse_body entries, char *base)
+{
+    return walk->direction == PACKING     ? copy_short(walk, PACKING, width, entries, base)
+           : walk->direction == UNPACKING ? copy_short(walk, UNPACKING, width, entries, base)
+                                          : copy_short(walk, MIRRORING, width, entries, base);
 }
 
 /* Equal blocks at equal distances, or equal turns of a loop. */
@@ -135,26 +150,30 @@ static void walk_body(struct walk *walk, struct sparse_body body, char *base, si
 {
     const dt_elem_desc_t *entry =
         offset ? sparse_find_entry(walk->indexes, body, &offset) : body.first;
-    for (; entry < body.end && walk->left; entry = sparse_next_entry(entry), offset = 0) {
-        if (offset == 0 && !walk->on_device) {
-            struct sparse_body rest = {entry, body.end};
-            entry = walk->direction == PACKING     ? copy_entries(walk, PACKING, rest, base)
-                    : walk->direction == UNPACKING ? copy_entries(walk, UNPACKING, rest, base)
-                                                   : copy_entries(walk, MIRRORING, rest, base);
-            if (entry == body.end)
-                return;
-        }
+    for (const dt_elem_desc_t *next; entry < body.end && walk->left; entry = next, offset = 0) {
         struct repeat turns = {base, 0, sparse_turn_bytes(entry), sparse_turns(entry)};
+        if (offset == 0 && !walk->on_device && turns.bytes <= 4 * sizeof(uint64_t)) {
+            struct sparse_body rest = {entry, body.end};
+            next = turns.bytes < sizeof(uint64_t)
+                       ? copy_short_of_width(walk, sizeof(uint32_t), rest, base)
+                       : copy_short_of_width(walk, sizeof(uint64_t), rest, base);
+            if (next != entry)
+                continue;
+        }
+        next = sparse_next_entry(entry);
         if (turns.bytes == 0)
             continue;
         if (sparse_is_loop(entry)) {
             turns.stride = entry->loop.extent;
             walk_loop(walk, sparse_loop_body(entry), turns, offset);
-        } else {
-            turns.first = sparse_displace(base, entry->elem.disp);
-            turns.stride = entry->elem.extent;
-            walk_blocks(walk, turns, offset);
+            continue;
         }
+        turns.first = sparse_displace(base, entry->elem.disp);
+        turns.stride = entry->elem.extent;
+        if (offset == 0 && turns.count * turns.bytes <= walk->left) /* needs no division */
+            copy_blocks(walk, turns.first, turns.stride, turns.bytes, turns.count);
+        else
+            walk_blocks(walk, turns, offset);
     }
 }
 

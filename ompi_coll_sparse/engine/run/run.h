@@ -20,6 +20,14 @@ struct sparse_backoff {
     const struct sparse_step *polled; /* the last step that progress was called for */
 };
 
+/* The copies that a reduction may need, where its operands are no arrays of the type. */
+enum sparse_staged {
+    SPARSE_STAGED_LEFT,
+    SPARSE_STAGED_RIGHT,
+    SPARSE_STAGED_PACKED,
+    SPARSE_STAGED_KINDS
+};
+
 struct sparse_run {
     const struct sparse_step *step;
     const struct sparse_step *unsent; /* the first publication that has not left, or NULL */
@@ -50,8 +58,10 @@ struct sparse_run {
     size_t bank_bytes[SPARSE_BANKS];
     struct sparse_backoff backoff;
     struct sparse_indexes indexes;
-    char *staging; /* for operands that are no arrays of the type */
-    size_t staging_bytes;
+    struct sparse_kept {
+        char *memory;
+        size_t bytes;
+    } staged[SPARSE_STAGED_KINDS];
     struct sparse_levels *levels;
     const struct sparse_decision *decision; /* where it delegates */
 };
