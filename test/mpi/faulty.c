@@ -64,13 +64,13 @@ EXPORTED int stat(const char *restrict file, struct stat *restrict buf)
     return fails && strike(EACCES) ? -1 : NEXT(stat)(file, buf);
 }
 
-/* The only mappings that are not writable are those of other ranks' slots. */
+/* Only other ranks' slots hold data before they are mapped. */
 __attribute__((no_sanitize("address", "thread"))) EXPORTED void *
 mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
-    bool fails = fd >= 0 &&
-                 (is_wanted("mmap") || (is_wanted("peer_mmap") && !(prot & PROT_WRITE))) &&
-                 holds_shared_memory(fd);
+    bool fails = fd >= 0 && (is_wanted("mmap") || is_wanted("peer_mmap")) &&
+                 holds_shared_memory(fd) &&
+                 (is_wanted("mmap") || lseek(fd, offset, SEEK_DATA) == offset);
     return fails && strike(ENOMEM) ? MAP_FAILED : NEXT(mmap)(addr, len, prot, flags, fd, offset);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -48,13 +49,14 @@ static bool is_within_share(size_t bytes)
            mapped_bytes + bytes <= (limit - used + mapped_bytes) / SPARSE_SHARE_OF_LIMIT;
 }
 
-char *sparse_map_shared(int descriptor, uint64_t offset, size_t bytes, bool writable)
+/* Writable even where it is only read: through a read-only mapping, messages of 16 KiB took
+ * 1.5 times as long on AMD EPYC. */
+char *sparse_map_shared(int descriptor, uint64_t offset, size_t bytes)
 {
     void *memory = MAP_FAILED;
     pthread_mutex_lock(&lock);
     if (mappings < MOST_MAPPINGS && is_within_share(bytes))
-        memory = mmap(NULL, bytes, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor,
-                      (off_t)offset);
+        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
     if (memory != MAP_FAILED) {
         madvise(memory, bytes, MADV_DONTDUMP);
         mappings++;

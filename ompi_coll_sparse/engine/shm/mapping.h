@@ -2,7 +2,6 @@
 #ifndef SPARSE_MAPPING_H
 #define SPARSE_MAPPING_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/resource.h>
@@ -17,7 +16,7 @@ size_t sparse_limit(int resource);
 size_t sparse_in_pages(size_t bytes);
 
 /* NULL if it fails, or would take more than its share. */
-char *sparse_map_shared(int descriptor, uint64_t offset, size_t bytes, bool writable);
+char *sparse_map_shared(int descriptor, uint64_t offset, size_t bytes);
 /* Takes NULL too. */
 void sparse_unmap_shared(const char *memory, size_t bytes);
 

@@ -210,8 +210,8 @@ static bool map_region(struct sparse_channel *channel, const struct sparse_regio
     int descriptor = region->file->descriptor;
     uint64_t my_rings = region->offset + region->me * region->rings_stride;
     uint64_t my_slots = slots_offset(channel, region->me);
-    region->rings = sparse_map_shared(descriptor, region->offset, all_rings_bytes(channel), true);
-    channel->slots = sparse_map_shared(descriptor, my_slots, region->grown_slots_bytes, true);
+    region->rings = sparse_map_shared(descriptor, region->offset, all_rings_bytes(channel));
+    channel->slots = sparse_map_shared(descriptor, my_slots, region->grown_slots_bytes);
     return region->rings && channel->slots &&
            sparse_file_back(region->file, my_rings, region->rings_stride) &&
            sparse_file_back(region->file, my_slots, channel->slots_bytes);
@@ -297,8 +297,8 @@ const char *sparse_channel_map_slots(struct sparse_channel *channel, int member)
     struct sparse_region *region = channel->region;
     struct sparse_link *link = &channel->links[member];
     if (!link->their_slots && !region->unmappable[member]) {
-        link->their_slots = sparse_map_shared(
-            region->file->descriptor, slots_offset(channel, member), region->slots_stride, false);
+        link->their_slots = sparse_map_shared(region->file->descriptor,
+                                              slots_offset(channel, member), region->slots_stride);
         region->unmappable[member] = !link->their_slots;
     }
     return link->their_slots;
