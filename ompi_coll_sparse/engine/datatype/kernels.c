@@ -11,18 +11,26 @@
 
 enum { VECTOR_BYTES = 64 };
 
-/* Going through local arrays makes any alignment and aliasing right, and compiles to plain vector
- * loads and stores. */
+#define FOR_EACH_LANE(i, T, width)                                                                 \
+    _Pragma("GCC unroll 64") for (size_t i = 0; i < (width) / sizeof(T); i++)
+
+/* Going through a local array makes any aliasing right. Unrolled, it stays in vector registers. */
 #define APPLY(T, width, expression)                                                                \
     for (; at + (width) <= bytes; at += (width)) {                                                 \
-        T as[(width) / sizeof(T)], bs[(width) / sizeof(T)];                                        \
-        memcpy(as, (const char *)left + at, width);                                                \
-        memcpy(bs, (const char *)right + at, width);                                               \
-        for (size_t i = 0; i < (width) / sizeof(T); i++) {                                         \
+        typedef T unaligned __attribute__((aligned(1), may_alias));                                \
+        const unaligned *as = (const void *)((const char *)left + at);                             \
+        const unaligned *bs = (const void *)((const char *)right + at);                            \
+        unaligned *out = (void *)((char *)target + at);                                            \
+        T results[(width) / sizeof(T)];                                                            \
+        FOR_EACH_LANE(i, T, width)                                                                 \
+        {                                                                                          \
             T a = as[i], b = bs[i];                                                                \
-            bs[i] = (T)(expression);                                                               \
+            results[i] = (T)(expression);                                                          \
         }                                                                                          \
-        memcpy((char *)target + at, bs, width);                                                    \
+        FOR_EACH_LANE(i, T, width)                                                                 \
+        {                                                                                          \
+            out[i] = results[i];                                                                   \
+        }                                                                                          \
     }
 
 #define KERNEL(name, T, expression)                                                                \
