@@ -32,26 +32,27 @@ SPARSE_INLINE int fill(struct sparse_run *run, const struct sparse_step *step, c
     return OMPI_SUCCESS;
 }
 
-/* Publishes the next fragment, and adds it to `run->sent`. */
+/* Publishes the next fragment, and adds it to `run->sent`, which is 0 again after the last. */
 SPARSE_INLINE int publish_fragment(struct sparse_run *run, const struct sparse_step *step,
-                                   const int *readers, uint32_t count)
+                                   const int *readers, uint32_t count, size_t left)
 {
     struct sparse_channel *channel = run->channel;
-    size_t left = step->bytes - run->sent, bytes = left;
+    size_t bytes = left;
     const char *by_cma = NULL;
     if (!sparse_channel_has_room(channel, readers, count))
         return SPARSE_BLOCKED;
-    if ((step->flags & SPARSE_BY_REFERENCE) && channel->has_cma && left >= CMA_BYTES)
+    if (SPARSE_UNLIKELY(left >= CMA_BYTES && (step->flags & SPARSE_BY_REFERENCE) &&
+                        channel->has_cma))
         by_cma = sparse_resolve(run, step->source, run->sent, left).pointer;
     if (SPARSE_UNLIKELY(!by_cma && channel->head + left > channel->grows_at))
         sparse_channel_grow(channel);
-    if (!by_cma && left > UNCUT_BYTES) {
+    if (SPARSE_UNLIKELY(left > UNCUT_BYTES) && !by_cma) {
         size_t cut = sparse_max(step->bytes / CUTS & -(size_t)SPARSE_LINE, UNCUT_BYTES);
         cut = sparse_min(cut, channel->slot_bytes);
         bytes = sparse_min(left, step->flags & SPARSE_ELEMENTS ? whole_elements(run, cut) : cut);
     }
     char *slot = sparse_channel_reserve(channel, by_cma ? 0 : bytes, (int)count);
-    if (!slot)
+    if (SPARSE_UNLIKELY(!slot))
         return SPARSE_BLOCKED;
     int status = by_cma ? OMPI_SUCCESS : fill(run, step, slot, bytes);
     if (status != OMPI_SUCCESS)
@@ -59,24 +60,31 @@ SPARSE_INLINE int publish_fragment(struct sparse_run *run, const struct sparse_s
     uint32_t flags =
         (by_cma ? SPARSE_STAMP_CMA : SPARSE_STAMP_SLOT) | (bytes == left ? SPARSE_STAMP_LAST : 0);
     sparse_channel_announce(channel, readers, (int)count, flags, by_cma ? by_cma : slot, bytes);
-    run->borrowed = run->borrowed || by_cma;
-    run->sent += bytes;
-    if (sparse_counting && bytes == left)
+    if (by_cma)
+        run->borrowed = true;
+    run->sent = bytes == left ? 0 : run->sent + bytes;
+    if (SPARSE_UNLIKELY(sparse_counting) && bytes == left)
         sparse_count_messages(by_cma ? SPARSE_BY_CMA : SPARSE_BY_SHM, count);
     return OMPI_SUCCESS;
 }
 
+__attribute__((noinline)) static int publish_all(struct sparse_run *run,
+                                                 const struct sparse_step *step, const int *readers)
+{
+    int status;
+    do
+        status = publish_fragment(run, step, readers, step->count, step->bytes - run->sent);
+    while (status == OMPI_SUCCESS && run->sent);
+    return status;
+}
+
+/* For one fragment and one reader, the compiler can drop most of the work. */
 int sparse_publish_fragments(struct sparse_run *run, const struct sparse_step *step,
                              const int *readers)
 {
-    do {
-        int status = step->count == 1 ? publish_fragment(run, step, readers, 1)
-                                      : publish_fragment(run, step, readers, step->count);
-        if (status != OMPI_SUCCESS)
-            return status;
-    } while (run->sent < step->bytes);
-    run->sent = 0;
-    return OMPI_SUCCESS;
+    return step->count == 1 && step->bytes < UNCUT_BYTES
+               ? publish_fragment(run, step, readers, 1, step->bytes)
+               : publish_all(run, step, readers);
 }
 
 int sparse_push(struct sparse_run *run, const struct sparse_step *end)
