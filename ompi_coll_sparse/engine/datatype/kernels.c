@@ -11,7 +11,7 @@
 
 enum { VECTOR_BYTES = 64 };
 
-#define FOR_EACH_LANE(i, T, width)                                                                 \
+#define FOR_EACH_LANE(T, width)                                                                    \
     _Pragma("GCC unroll 64") for (size_t i = 0; i < (width) / sizeof(T); i++)
 
 /* Going through a local array makes any aliasing right. Unrolled, it stays in vector registers. */
@@ -22,12 +22,12 @@ enum { VECTOR_BYTES = 64 };
         const unaligned *bs = (const void *)((const char *)right + at);                            \
         unaligned *out = (void *)((char *)target + at);                                            \
         T results[(width) / sizeof(T)];                                                            \
-        FOR_EACH_LANE(i, T, width)                                                                 \
+        FOR_EACH_LANE(T, width)                                                                    \
         {                                                                                          \
             T a = as[i], b = bs[i];                                                                \
             results[i] = (T)(expression);                                                          \
         }                                                                                          \
-        FOR_EACH_LANE(i, T, width)                                                                 \
+        FOR_EACH_LANE(T, width)                                                                    \
         {                                                                                          \
             out[i] = results[i];                                                                   \
         }                                                                                          \
