@@ -3,6 +3,7 @@
 #define SPARSE_SETTINGS_H
 
 #include "rules/rules.h"
+#include "topology/network.h"
 #include "topology/overlay.h"
 
 /* A set of component names, by hash, that ranks can intersect. */
@@ -20,6 +21,8 @@ extern struct sparse_settings {
     const char *report;                  /* NULL for none */
     bool agreed;                         /* the job has compared its settings */
     enum sparse_overlay overlay;
+    int max_peers; /* 0 for the default */
+    struct sparse_network network;
     size_t max_scratch, max_shm;
     int max_dynamic_errors, jitter;
     bool reproducible, trace;

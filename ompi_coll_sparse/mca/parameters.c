@@ -30,9 +30,9 @@ static struct parameter {
      "Priority of the component. It runs only when this is set, or `coll` names it"},
     {"dynamic_rules_filename", NULL, &sparse_text, &given.rules_file, MAY_DIFFER, OPAL_INFO_LVL_3,
      "A rules file, in sparse's format or in coll/han's, to use in place of the built-in rules"},
-    {"overlay", "circulant", &sparse_overlay_kind, &sparse_settings.overlay, MUST_AGREE,
+    {"overlay", "spread", &sparse_overlay_kind, &sparse_settings.overlay, MUST_AGREE,
      OPAL_INFO_LVL_3,
-     "Which leaders of nodes may talk to each other: circulant, ring_tree or mesh"},
+     "Which ranks of different nodes may talk to each other: spread, circulant, ring_tree or mesh"},
     {"reproducible", "false", &sparse_boolean, &sparse_settings.reproducible, MUST_AGREE,
      OPAL_INFO_LVL_3, "Make reductions give the same bits under any placement of the same ranks"},
     {"max_scratch", "64m", &sparse_size_from_1k, &sparse_settings.max_scratch, MUST_AGREE,
@@ -176,6 +176,7 @@ void sparse_settings_load(void)
         opal_argv_append_nosize(&settings->loaded, item->cli_component->mca_component_name);
         sparse_components_add(&settings->everywhere, item->cli_component->mca_component_name);
     }
+    settings->network = sparse_tcp_network;
     bool loaded = true;
     for (int i = 0; i < PARAMETERS; i++)
         loaded = load(i) && loaded;

@@ -59,7 +59,7 @@ const struct sparse_kind sparse_size = {read_size, sizeof(size_t),
 const struct sparse_kind sparse_size_from_1k = {
     read_size_from_1k, sizeof(size_t), "a size of 1k or more, such as 65536, 512k, 64m or 1g"};
 const struct sparse_kind sparse_overlay_kind = {read_overlay, sizeof(enum sparse_overlay),
-                                                "one of circulant, ring_tree, mesh"};
+                                                "one of spread, circulant, ring_tree, mesh"};
 const struct sparse_kind sparse_text = {read_text, sizeof(const char *), "text"};
 
 uint64_t sparse_value_digest(const struct sparse_kind *kind, const void *setting)

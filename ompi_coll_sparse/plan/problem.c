@@ -1,14 +1,15 @@
-/* What follows from a problem without planning it. */
-#include "plan/plan.h"
+#include "plan/problem.h"
 
 void sparse_problem_adopt(struct sparse_problem *problem, const struct sparse_decision *decision)
 {
     problem->fixed_order = decision->fixed_order;
     problem->delegates = decision->delegates;
-    for (int level = 0; level < SPARSE_LEVELS; level++)
-        problem->choice[level] = decision->rule[level]
-                                     ? decision->rule[level]->choice
-                                     : (struct sparse_choice){.algorithm = SPARSE_P2P};
+    for (int level = 0; level < SPARSE_LEVELS; level++) {
+        const struct sparse_rule *rule = decision->rule[level];
+        problem->choice[level] =
+            rule ? rule->choice : (struct sparse_choice){.algorithm = SPARSE_P2P};
+    }
+    problem->uncut = problem->uncut && !decision->segment_by_user;
 }
 
 static size_t space_bytes(const struct sparse_problem *problem, enum sparse_space space,

@@ -3,21 +3,28 @@
 #define SPARSE_STEP_H
 
 #include "rules/tables.h"
+#include "topology/arithmetic.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Scratch comes in banks that rounds take in turn, so this many rounds can be under way. */
-enum { SPARSE_BANKS = 3 };
+/* Scratch comes in banks that segments take in turn, so this many segments can be under way. */
+enum { SPARSE_BANKS = 12 };
 
-/* The user's buffers appear packed, with their blocks in order of position. A range that passes
- * the end of one goes on at its start. */
+/* Larger elements are reduced from scratch, so that a slot never has to split one. */
+enum { SPARSE_LARGEST_SLOT_ELEMENT = 4096 };
+
+/* Of one publication, whose writer has to poll them all. */
+enum { SPARSE_MOST_READERS = 32 };
+
+/* The user's buffers appear packed, with their blocks in order of position. */
 enum sparse_space {
     SPARSE_INPUT,
     SPARSE_OUTPUT,
     SPARSE_ADDRESS, /* the offset is a pointer */
     SPARSE_BANK,
-    SPARSE_SPACES = SPARSE_BANK + SPARSE_BANKS,
+    SPARSE_KEPT = SPARSE_BANK + SPARSE_BANKS, /* a bank that lasts as long as the call */
+    SPARSE_SPACES,
 };
 
 struct sparse_ref {
@@ -29,7 +36,7 @@ enum sparse_step_kind {
     /* Point-to-point. These start a transfer with rank `peer`, and give it the next ticket. */
     SPARSE_SEND,    /* from `source` */
     SPARSE_RECEIVE, /* at most `bytes`, into `target` */
-    SPARSE_WAIT,    /* for `count` tickets from `first` */
+    SPARSE_WAIT,    /* for `count` tickets, from the one that stands `first` before the next */
 
     /* Shared memory, where `peer` is an index on the node. Publications leave in order, as room
      * allows, while later steps go on. Reads finish before the next step. */
@@ -38,20 +45,26 @@ enum sparse_step_kind {
     SPARSE_READ_COMBINE, /* target = message op other; with SPARSE_SWAPPED, other op message */
     SPARSE_DRAIN,        /* waits until no publication needs its source any more */
 
-    SPARSE_COPY,    /* target = source */
+    /* target = source, `count` times. Each time the target moves on by `first`, and the source by
+     * the offset of `other`. */
+    SPARSE_COPY,
     SPARSE_COMBINE, /* target = source op other; the target may be either operand */
     SPARSE_RESERVE, /* makes the idle bank `target` hold `bytes` */
     SPARSE_CALL,    /* another component runs `delegation` */
-    SPARSE_MORE,    /* lets all publications leave, then asks the plan for its next steps */
-    SPARSE_END,     /* waits for everything */
+
+    /* These first let all publications leave. */
+    /* Runs the `first` steps before it `count` more times. Each time SPARSE_INPUT moves on by the
+     * offset of `source`, SPARSE_OUTPUT by that of `target`, and SPARSE_KEPT by that of `other`. */
+    SPARSE_REPEAT,
+    SPARSE_MORE, /* asks the plan for its next steps, which depend on lengths that have arrived */
+    SPARSE_END,  /* waits for everything */
 };
 
 enum sparse_step_flag {
     SPARSE_SWAPPED = 1,
-    SPARSE_SYNCHRONOUS = 2,  /* a send that holds a fast sender back */
-    SPARSE_BY_REFERENCE = 4, /* a publication that readers may fetch from the writer's memory */
-    SPARSE_ELEMENTS = 8,     /* a publication that must be cut between elements */
-    SPARSE_ACROSS_NODES = 16,
+    SPARSE_BY_REFERENCE = 2, /* a publication that readers may fetch from the writer's memory */
+    SPARSE_ELEMENTS = 4,     /* a publication that must be cut between elements */
+    SPARSE_ACROSS_NODES = 8,
 };
 
 /* One side of a delegated collective. Without `counts` it is one block of `bytes`. */
@@ -91,6 +104,11 @@ static inline struct sparse_ref sparse_address(const void *pointer)
     return sparse_ref(SPARSE_ADDRESS, (uintptr_t)pointer);
 }
 
+static inline struct sparse_ref sparse_nowhere(void)
+{
+    return sparse_address(NULL);
+}
+
 static inline struct sparse_ref sparse_plus(struct sparse_ref ref, size_t bytes)
 {
     ref.offset += (int64_t)bytes;
@@ -108,19 +126,9 @@ static inline bool sparse_same(struct sparse_ref a, struct sparse_ref b)
     return a.space == b.space && a.offset == b.offset;
 }
 
-static inline size_t sparse_min(size_t a, size_t b)
+static inline bool sparse_is_nowhere(struct sparse_ref ref)
 {
-    return a < b ? a : b;
-}
-
-static inline size_t sparse_max(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline size_t sparse_divide_up(size_t a, size_t b)
-{
-    return a / b + (a % b != 0);
+    return sparse_same(ref, sparse_nowhere());
 }
 
 #endif

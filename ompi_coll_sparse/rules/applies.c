@@ -29,49 +29,45 @@ static const char *against_component(const struct sparse_conditions *call, enum 
     return NULL;
 }
 
-static const char *against_pattern(const struct sparse_conditions *call,
-                                   enum sparse_pattern pattern)
+static const char *against_reordering(const struct sparse_conditions *call,
+                                      enum sparse_algorithm algorithm)
 {
-    enum sparse_algorithm between = call->between;
-    bool chained =
-        pattern == SPARSE_PATTERN_LEADER || (pattern == SPARSE_PATTERN_EXCHANGE && is_scan(call));
-    if (chained && (call->nodes == 1 || between == SPARSE_DOUBLING || between == SPARSE_DELEGATE))
-        return "a scan by this pattern needs several nodes, and a chain between them";
-    if (chained && pattern == SPARSE_PATTERN_EXCHANGE && !call->consecutive)
-        return "a scan by exchange needs the ranks of each node to be consecutive";
-    if (pattern == SPARSE_PATTERN_TREE || chained)
+    if (!(sparse_algorithms[algorithm].reorders & SPARSE_BIT(call->collective)))
         return NULL;
-    if (pattern == SPARSE_PATTERN_EXCHANGE && call->nodes > 1)
-        return "the exchange pattern is for a single node";
-    /* Two operands can be combined in one way only. */
-    if (call->fixed_order && call->ranks > 2)
+    if (is_scan(call) || call->fixed_order)
         return against_regrouping(call);
-    if (pattern == SPARSE_PATTERN_SLICES && call->nodes > 1 &&
-        (!call->commutative || call->fixed_order))
-        return "across nodes, operands stay in order only on the tree";
-    if (pattern == SPARSE_PATTERN_DOUBLING && call->nodes > 1 && between != SPARSE_DOUBLING)
-        return "across nodes, the doubling pattern needs doubling between the nodes";
-    return NULL;
+    return call->commutative ? NULL : "the op does not commute";
 }
 
-static const char *against_algorithm(const struct sparse_conditions *call,
-                                     const struct sparse_choice *choice)
+/* Only the tree can carry operands that may not be combined yet. Two can be combined in one way
+ * only. */
+static const char *against_pattern(const struct sparse_conditions *call,
+                                   enum sparse_algorithm pattern)
 {
-    const struct sparse_algorithm_info *info = &sparse_algorithms[choice->algorithm];
-    uint32_t collective = SPARSE_BIT(call->collective);
-    if (info->level == SPARSE_INTRA_NODE)
-        return against_pattern(call, choice->pattern);
-    if (info->level == SPARSE_GLOBAL || call->nodes == 1)
-        return NULL;
-    if ((info->needs & SPARSE_NEEDS_MESH) && call->overlay != SPARSE_MESH)
-        return "it needs coll_sparse_overlay=mesh";
-    if ((info->needs & SPARSE_NEEDS_SKIPS) && call->overlay == SPARSE_RING_TREE)
-        return "it needs the circulant or the mesh overlay";
-    if ((info->reorders & collective) && (!call->commutative || call->fixed_order))
-        return call->commutative ? against_regrouping(call) : "the op does not commute";
-    if (choice->algorithm == SPARSE_DOUBLING && is_scan(call))
+    if (pattern != SPARSE_TREE && call->ranks > 2 && against_regrouping(call))
         return against_regrouping(call);
-    return NULL;
+    return against_reordering(call, pattern);
+}
+
+const char *sparse_why_not_between_nodes(enum sparse_algorithm algorithm,
+                                         const struct sparse_conditions *call)
+{
+    unsigned needs = sparse_algorithms[algorithm].needs;
+    if (call->nodes == 1)
+        return NULL;
+    if ((needs & SPARSE_NEEDS_ALL_PAIRS) && !call->all_pairs)
+        return "it needs coll_sparse_overlay=mesh, or spread with a link for every pair of nodes";
+    if ((needs & SPARSE_NEEDS_SKIPS) && !call->skips)
+        return "it needs the spread, the circulant or the mesh overlay";
+    return against_reordering(call, algorithm);
+}
+
+void sparse_conditions_of_links(struct sparse_conditions *call, const struct sparse_links *links)
+{
+    call->nodes = links->layout->nodes;
+    call->skips = links->overlay != SPARSE_RING_TREE;
+    call->all_pairs = links->overlay == SPARSE_MESH ||
+                      (links->overlay == SPARSE_SPREAD && sparse_links_complete(links));
 }
 
 uint32_t sparse_rule_implements(const struct sparse_rule *rule)
@@ -79,7 +75,7 @@ uint32_t sparse_rule_implements(const struct sparse_rule *rule)
     if (rule->choice.algorithm == SPARSE_DELEGATE)
         return rule->collectives;
     return rule->collectives & sparse_algorithms[rule->choice.algorithm].collectives &
-           sparse_patterns[rule->choice.pattern].collectives;
+           sparse_algorithms[rule->choice.pattern].as_pattern;
 }
 
 const char *sparse_why_skipped(const struct sparse_rule *rule, int size,
@@ -91,7 +87,11 @@ const char *sparse_why_skipped(const struct sparse_rule *rule, int size,
                    : "the algorithm does not implement this collective";
     if (rule->choice.algorithm == SPARSE_DELEGATE)
         return against_component(call, rule->level, size);
-    return against_algorithm(call, &rule->choice);
+    if (rule->level == SPARSE_INTRA_NODE)
+        return against_pattern(call, rule->choice.pattern);
+    return rule->level == SPARSE_GLOBAL
+               ? NULL
+               : sparse_why_not_between_nodes(rule->choice.algorithm, call);
 }
 
 /* Takes the lowest digit off a number of mixed radix. */
@@ -117,8 +117,8 @@ static bool nth_conditions(int number, struct sparse_conditions *call, int sizes
     bool reduces = sparse_has_trait(call->collective, SPARSE_REDUCES);
     call->commutative = next_digit(&number, 2) || !reduces;
     call->fixed_order = next_digit(&number, 2) && reduces;
-    call->overlay = next_digit(&number, SPARSE_OVERLAYS);
-    call->between = next_digit(&number, SPARSE_DELEGATE + 1);
+    call->all_pairs = next_digit(&number, 2);
+    call->skips = next_digit(&number, 2) || call->all_pairs;
     return number == 0;
 }
 

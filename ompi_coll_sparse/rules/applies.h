@@ -9,10 +9,9 @@
 /* All that it depends on. sparse_applies_whenever tries every kind of value in each field. */
 struct sparse_conditions {
     enum sparse_collective collective;
-    int ranks, nodes; /* under `flat`, each rank is a node */
-    enum sparse_overlay overlay;
-    enum sparse_algorithm between; /* the choice at inter_node, for those at intra_node */
-    bool consecutive;              /* the ranks of each node are */
+    int ranks, nodes;      /* under `flat`, each rank is a node */
+    bool skips, all_pairs; /* the links that the overlay has */
+    bool consecutive;      /* the ranks of each node are */
     bool blocking, commutative, fixed_order;
 };
 
@@ -27,6 +26,13 @@ uint32_t sparse_rule_implements(const struct sparse_rule *rule);
 const char *sparse_why_skipped(const struct sparse_rule *rule, int size,
                                const struct sparse_conditions *call);
 
+/* The same for an algorithm that implements the collective. */
+const char *sparse_why_not_between_nodes(enum sparse_algorithm algorithm,
+                                         const struct sparse_conditions *call);
+
+/* Sets the fields that follow from the overlay. */
+void sparse_conditions_of_links(struct sparse_conditions *call, const struct sparse_links *links);
+
 /* Whether the level has all the ranks, and so is the whole call. */
 static inline bool sparse_spans_call(const struct sparse_conditions *call, enum sparse_level level)
 {
@@ -34,7 +40,7 @@ static inline bool sparse_spans_call(const struct sparse_conditions *call, enum 
 }
 
 /* Whether `earlier`'s choice can apply to every call of the collective that `later`'s can, at the
- * same level. Takes thousands of steps. */
+ * same level. Takes hundreds of steps. */
 bool sparse_applies_whenever(const struct sparse_rule *earlier, const struct sparse_rule *later,
                              enum sparse_collective collective);
 

@@ -1,7 +1,7 @@
 /* Reads a rule's right-hand side, which is also a parameter's value. */
 #include "rules/reader.h"
 
-enum option { SEGMENT, MESSAGE, FANIN, PATTERN, PIPELINE, ORDER, OPTIONS };
+enum option { SEGMENT, MESSAGE, RADIX, RAILS, FANIN, PATTERN, PIPELINE, ORDER, OPTIONS };
 
 #define AT(LEVEL) SPARSE_BIT(SPARSE_##LEVEL)
 
@@ -11,6 +11,8 @@ static const struct {
 } options[OPTIONS] = {
     [SEGMENT] = {"segment", AT(INTRA_NODE) | AT(INTER_NODE)},
     [MESSAGE] = {"message", AT(INTER_NODE)},
+    [RADIX] = {"radix", AT(INTER_NODE)},
+    [RAILS] = {"rails", AT(INTER_NODE)},
     [FANIN] = {"fanin", AT(INTRA_NODE)},
     [PATTERN] = {"pattern", AT(INTRA_NODE)},
     [PIPELINE] = {"pipeline", AT(GLOBAL)},
@@ -51,6 +53,9 @@ static bool fail_choice(struct sparse_reader *reader, const struct sparse_rule *
         const struct sparse_vocabulary *components = &reader->rules->known_components;
         sparse_vocabulary_add_all(&choices, components->names, (size_t)components->count);
         return sparse_refuse_unknown(reader, &choices);
+    } else if (!sparse_algorithms[algorithm].collectives) {
+        sparse_refuse_at(reader, word, "%s is a pattern inside a node, not a choice",
+                         sparse_quote(word).text);
     } else if (sparse_algorithms[algorithm].level != rule->level) {
         sparse_refuse_at(reader, word, "%s is a choice for %s, not for %s", sparse_quote(word).text,
                          sparse_level_names[sparse_algorithms[algorithm].level],
@@ -104,27 +109,41 @@ static bool read_switch(struct sparse_reader *reader, const char *usual, const c
     return true;
 }
 
+static bool read_count(struct sparse_reader *reader, const char *what, int min, int max, int *count)
+{
+    uint64_t amount;
+    if (!read_amount(reader, what, min, max, &amount))
+        return false;
+    *count = (int)amount;
+    return true;
+}
+
 static bool read_pattern(struct sparse_reader *reader, struct sparse_rule *rule)
 {
     struct sparse_vocabulary patterns = {.kind = "pattern"};
-    for (int i = 0; i < SPARSE_PATTERNS; i++)
-        sparse_vocabulary_add(&patterns, sparse_patterns[i].name);
+    enum sparse_algorithm rows[SPARSE_ALGORITHMS] = {0};
+    for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
+        if (sparse_algorithms[i].as_pattern) {
+            rows[patterns.count] = i;
+            sparse_vocabulary_add(&patterns, sparse_algorithms[i].name);
+        }
+    }
     struct sparse_word word = reader->scanner.word;
     int pattern;
     if (!sparse_read_name(reader, &patterns, &pattern))
         return false;
-    rule->choice.pattern = pattern;
-    return sparse_patterns[pattern].collectives & rule->collectives ||
+    rule->choice.pattern = rows[pattern];
+    return sparse_algorithms[rows[pattern]].as_pattern & rule->collectives ||
            fail_unimplemented(reader, word, rule->collectives);
 }
 
 static bool read_value(struct sparse_reader *reader, enum option option, struct sparse_rule *rule)
 {
     _Static_assert(SPARSE_MAX_SEGMENT == 1 << 30 && SPARSE_MAX_FANIN == 64 &&
-                       SPARSE_MIN_MESSAGE == 256,
+                       SPARSE_MIN_MESSAGE == 256 && SPARSE_MAX_RADIX == 1024 &&
+                       SPARSE_MAX_RAILS == 64,
                    "the messages state the limits");
     struct sparse_choice *choice = &rule->choice;
-    uint64_t fanin;
     switch (option) {
     case SEGMENT:
         return read_amount(reader, "a segment size from 1 to 1g", 1, SPARSE_MAX_SEGMENT,
@@ -132,11 +151,13 @@ static bool read_value(struct sparse_reader *reader, enum option option, struct 
     case MESSAGE:
         return read_amount(reader, "a message size from 256 to 1g", SPARSE_MIN_MESSAGE,
                            SPARSE_MAX_SEGMENT, &choice->message);
+    case RADIX:
+        return read_count(reader, "a radix from 2 to 1024", 2, SPARSE_MAX_RADIX, &choice->radix);
+    case RAILS:
+        return read_count(reader, "a number of rails from 1 to 64", 1, SPARSE_MAX_RAILS,
+                          &choice->rails);
     case FANIN:
-        if (!read_amount(reader, "a fan-in from 1 to 64", 1, SPARSE_MAX_FANIN, &fanin))
-            return false;
-        choice->fanin = (int)fanin;
-        return true;
+        return read_count(reader, "a fan-in from 1 to 64", 1, SPARSE_MAX_FANIN, &choice->fanin);
     case PATTERN:
         return read_pattern(reader, rule);
     case PIPELINE:

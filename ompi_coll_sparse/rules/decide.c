@@ -54,6 +54,8 @@ static const struct sparse_rule *choose(struct search *search, enum sparse_level
     search->matched = search->matched || rule;
     if (!rule)
         rule = first_in(search, search->built_in, level, size, false);
+    if (rule->choice.segment && !rule->built_in && size > 1)
+        search->decision.segment_by_user = true;
     if (kept) {
         search->decision.rule[level] = rule;
         search->decision.owner[level] = *list ? *list : search->built_in;
@@ -79,8 +81,6 @@ struct sparse_decision sparse_decide(const struct sparse_rules *const *lists,
     *conditions = (struct sparse_conditions){
         .collective = situation->collective,
         .ranks = layout->ranks,
-        .overlay = situation->overlay,
-        .between = SPARSE_TREE,
         .blocking = situation->blocking,
         .commutative = situation->commutative,
         .fixed_order = reduces && situation->reproducible,
@@ -91,11 +91,13 @@ struct sparse_decision sparse_decide(const struct sparse_rules *const *lists,
     bool flat = global->algorithm == SPARSE_FLAT;
     conditions->fixed_order = conditions->fixed_order || (reduces && global->fixed_order);
     decision->fixed_order = conditions->fixed_order;
-    conditions->nodes = flat ? layout->ranks : layout->nodes;
+    struct sparse_layout each_a_node = sparse_layout_flat(layout->ranks);
+    struct sparse_links links =
+        sparse_links_of(situation->overlay, flat ? &each_a_node : layout, situation->max_peers);
+    sparse_conditions_of_links(conditions, &links);
     conditions->consecutive = flat || sparse_layout_consecutive(layout);
     if (flat || global->algorithm == SPARSE_HIERARCHICAL)
-        conditions->between =
-            choose(&search, SPARSE_INTER_NODE, conditions->nodes, true)->choice.algorithm;
+        choose(&search, SPARSE_INTER_NODE, conditions->nodes, true);
     for (int i = 0; global->algorithm == SPARSE_HIERARCHICAL && i < layout->size_count; i++)
         choose(&search, SPARSE_INTRA_NODE, layout->sizes[i],
                layout->sizes[i] == situation->node_size);

@@ -21,6 +21,7 @@ struct sparse_situation {
      * non-blocking call passes over by design. */
     void (*skipped)(void *context, const struct sparse_rule *rule, const char *why, bool quiet);
     void *context;
+    int max_peers; /* 0 for the default */
 };
 
 enum sparse_outcome {
@@ -36,7 +37,8 @@ struct sparse_decision {
     const struct sparse_rule *rule[SPARSE_LEVELS];
     const struct sparse_rules *owner[SPARSE_LEVELS];
     bool fixed_order;
-    bool delegates; /* some node, or the network, needs a sub-communicator */
+    bool segment_by_user; /* a rule of the user's names one, for some node or the network */
+    bool delegates;       /* some node, or the network, needs a sub-communicator */
 };
 
 /* `lists` are searched in order and end with NULL. `built_in` fills the levels they leave open. */

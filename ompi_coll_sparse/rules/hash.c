@@ -26,7 +26,8 @@ static uint64_t hash_rule(const struct sparse_rule *rule)
                             (uint64_t)choice->pattern << 40 | (uint64_t)choice->one_segment << 48 |
                             (uint64_t)choice->fixed_order << 49;
     uint64_t hash = mix(mix(1, rule->collectives | choice->segment << 32), small_fields);
-    hash = mix(hash, choice->message);
+    hash =
+        mix(hash, choice->message | (uint64_t)choice->radix << 32 | (uint64_t)choice->rails << 48);
     hash = mix(mix(hash, rule->size.min), rule->size.max);
     return mix(mix(hash, rule->bytes.min), rule->bytes.max);
 }

@@ -58,9 +58,13 @@ static void end_column(int used, int width, FILE *out)
 void sparse_options_print(const struct sparse_choice *choice, FILE *out)
 {
     if (choice->pattern)
-        fprintf(out, " pattern=%s", sparse_patterns[choice->pattern].name);
+        fprintf(out, " pattern=%s", sparse_algorithms[choice->pattern].name);
     if (choice->fanin)
         fprintf(out, " fanin=%d", choice->fanin);
+    if (choice->radix)
+        fprintf(out, " radix=%d", choice->radix);
+    if (choice->rails)
+        fprintf(out, " rails=%d", choice->rails);
     if (choice->segment) {
         fputs(" segment=", out);
         print_amount(choice->segment, true, out);

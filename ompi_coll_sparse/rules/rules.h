@@ -10,6 +10,8 @@
 enum {
     SPARSE_MAX_COMPONENTS = 32, /* distinct component names in one set of rules */
     SPARSE_MAX_FANIN = 64,
+    SPARSE_MAX_RADIX = 1024,
+    SPARSE_MAX_RAILS = 64,
     SPARSE_MAX_SEGMENT = 1 << 30,
     SPARSE_MIN_MESSAGE = 256,
     SPARSE_MAX_RULES = 100000,
@@ -25,13 +27,15 @@ struct sparse_range {
 /* A rule's right-hand side. An option that was not given is 0. */
 struct sparse_choice {
     enum sparse_algorithm algorithm;
-    int component;               /* with SPARSE_DELEGATE: for sparse_rules_component */
-    uint64_t segment;            /* segment=SIZE, 1 to 1g: intra_node and inter_node algorithms */
-    uint64_t message;            /* message=SIZE, 256 to 1g: inter_node algorithms */
-    int fanin;                   /* fanin=N, 1 to SPARSE_MAX_FANIN: intra_node algorithms */
-    enum sparse_pattern pattern; /* pattern=NAME: intra_node algorithms */
-    bool one_segment;            /* pipeline=off (or on): hierarchical and flat */
-    bool fixed_order;            /* order=fixed (or any): hierarchical and flat */
+    int component;                 /* with SPARSE_DELEGATE: for sparse_rules_component */
+    uint64_t segment;              /* segment=SIZE, 1 to 1g: intra_node and inter_node algorithms */
+    uint64_t message;              /* message=SIZE, 256 to 1g: inter_node algorithms */
+    int fanin;                     /* fanin=N, 1 to SPARSE_MAX_FANIN: intra_node algorithms */
+    int radix;                     /* radix=N, 2 to SPARSE_MAX_RADIX: inter_node algorithms */
+    int rails;                     /* rails=N, 1 to SPARSE_MAX_RAILS: inter_node algorithms */
+    enum sparse_algorithm pattern; /* pattern=NAME: intra_node algorithms */
+    bool one_segment;              /* pipeline=off (or on): hierarchical and flat */
+    bool fixed_order;              /* order=fixed (or any): hierarchical and flat */
 };
 
 struct sparse_rule {

@@ -59,53 +59,36 @@ static inline bool sparse_has_trait(enum sparse_collective collective, enum spar
 enum sparse_level { SPARSE_GLOBAL, SPARSE_INTRA_NODE, SPARSE_INTER_NODE, SPARSE_LEVELS };
 extern const char *const sparse_level_names[SPARSE_LEVELS];
 
+/* What a rule can choose. The rows of algorithms.def come first, so that 0 is the tree. */
 enum sparse_algorithm {
+#define SPARSE_ALGORITHM(ID, ...) SPARSE_##ID,
+#include "rules/algorithms.def"
+    SPARSE_FASTEST,
     SPARSE_HIERARCHICAL,
     SPARSE_FLAT,
     SPARSE_PREVIOUS,
     SPARSE_SHM,
     SPARSE_CMA,
     SPARSE_P2P,
-    SPARSE_TREE,
-    SPARSE_SHORTEST,
-    SPARSE_RING,
-    SPARSE_DOUBLING,
-    SPARSE_HALVING,
-    SPARSE_DIRECT,
     SPARSE_ALGORITHMS,
-    SPARSE_DELEGATE = SPARSE_ALGORITHMS, /* another coll component; has no row in the table */
+    SPARSE_DELEGATE = SPARSE_ALGORITHMS, /* another coll component, which rules call by its name */
 };
 
 enum sparse_need {
-    SPARSE_NEEDS_SKIPS = 1, /* the links r ± 2^k: the circulant or the mesh */
-    SPARSE_NEEDS_MESH = 2,
+    SPARSE_NEEDS_SKIPS = 1,     /* the links n +- 2^k: any overlay but ring_tree */
+    SPARSE_NEEDS_ALL_PAIRS = 2, /* a link between every two nodes */
 };
 
+/* The sets have the SPARSE_BIT of each collective in them. */
 struct sparse_algorithm_info {
     const char *name;
     enum sparse_level level;
-    uint32_t collectives; /* SPARSE_BIT of each collective that it implements */
-    uint32_t reorders;    /* those of them whose operands it combines out of rank order */
+    uint32_t collectives; /* what it implements as the choice of that level */
+    uint32_t as_pattern;  /* and inside a node, as the `pattern` of an intra_node choice */
+    uint32_t reorders;    /* those whose operands it combines out of rank order */
     unsigned needs;
     const char *description;
 };
 extern const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS];
-
-/* Who talks to whom inside a node: the `pattern` option of an intra_node rule. */
-enum sparse_pattern {
-    SPARSE_PATTERN_TREE,
-    SPARSE_PATTERN_EXCHANGE,
-    SPARSE_PATTERN_SLICES,
-    SPARSE_PATTERN_DOUBLING,
-    SPARSE_PATTERN_LEADER,
-    SPARSE_PATTERNS
-};
-
-struct sparse_pattern_info {
-    const char *name;
-    uint32_t collectives;
-    const char *description;
-};
-extern const struct sparse_pattern_info sparse_patterns[SPARSE_PATTERNS];
 
 #endif

@@ -2,9 +2,8 @@
 #ifndef SPARSE_DOMAINS_H
 #define SPARSE_DOMAINS_H
 
-#include "topology/tree.h"
-
 #include <hwloc.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,15 +20,7 @@ struct sparse_place sparse_place_of(hwloc_topology_t topology, hwloc_const_cpuse
 /* Numbers the places in their present order, then brings each domain together. */
 void sparse_places_sort(struct sparse_place *places, int size);
 
-/* A tree in which one edge leaves each domain, and a member has at most `fanin` children at each
- * level. Its subtrees are not rows. `places` is sorted, or NULL for a single domain. */
-void sparse_domain_tree(struct sparse_tree *tree, const struct sparse_place *places, int size,
-                        int fanin, int root, int me);
-
-static inline int sparse_domain_tree_capacity(int fanin)
-{
-    return (SPARSE_DOMAIN_LEVELS + 1) * fanin;
-}
+bool sparse_same_domains(const struct sparse_place *a, const struct sparse_place *b);
 
 /* The size of a shared-memory slot on this machine; `topology` may be NULL. */
 size_t sparse_slot_bytes(hwloc_topology_t topology);

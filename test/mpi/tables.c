@@ -19,14 +19,18 @@ int main(int argc, char **argv)
     } else if (strcmp(table, "algorithms") == 0) {
         for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
             const struct sparse_algorithm_info *algorithm = &sparse_algorithms[i];
+            if (!algorithm->collectives)
+                continue;
             printf("%s %s %s ", algorithm->name, sparse_level_names[algorithm->level],
-                   algorithm->needs & SPARSE_NEEDS_MESH ? "mesh" : "circulant");
+                   algorithm->needs & SPARSE_NEEDS_ALL_PAIRS ? "mesh" : "circulant");
             print_set(algorithm->collectives, ",");
         }
     } else if (strcmp(table, "patterns") == 0) {
-        for (int i = 0; i < SPARSE_PATTERNS; i++) {
-            printf("%s ", sparse_patterns[i].name);
-            print_set(sparse_patterns[i].collectives, ",");
+        for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
+            if (!sparse_algorithms[i].as_pattern)
+                continue;
+            printf("%s ", sparse_algorithms[i].name);
+            print_set(sparse_algorithms[i].as_pattern, ",");
         }
     } else {
         fputs("usage: tables collectives|algorithms|patterns\n", stderr);

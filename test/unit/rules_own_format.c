@@ -18,7 +18,7 @@ static void fields_have_their_values(void)
                 rule->bytes.max == 2097152,
             "first rule");
     REQUIRE(rule->choice.algorithm == SPARSE_CMA && rule->choice.segment == 262144 &&
-                rule->choice.fanin == 4 && rule->choice.pattern == SPARSE_PATTERN_SLICES,
+                rule->choice.fanin == 4 && rule->choice.pattern == SPARSE_SLICES,
             "first rule");
     REQUIRE(strcmp(rule->source, "site.rules") == 0 && rule->line == 3 && !rule->built_in,
             "first rule");

@@ -12,6 +12,7 @@ int sparse_service_start(struct sparse_service *service, const struct sparse_lay
     struct sparse_problem problem = {.collective = kernel ? SPARSE_ALLREDUCE : SPARSE_ALLGATHER,
                                      .layout = layout,
                                      .overlay = SPARSE_RING_TREE,
+                                     .network = sparse_tcp_network,
                                      .position =
                                          sparse_layout_position(layout, ompi_comm_rank(comm)),
                                      .bytes = record_bytes,

@@ -17,8 +17,6 @@ static inline struct sparse_spot locate(const struct sparse_view *view, size_t o
 {
     const struct sparse_side *side = view->side;
     const struct sparse_blocks *blocks = view->blocks;
-    if (offset >= blocks->total)
-        offset -= blocks->total;
     struct sparse_spot spot = {side->buffer, side->type, offset, blocks->total};
     if (blocks->in_a_row)
         return spot;

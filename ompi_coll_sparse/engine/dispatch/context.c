@@ -88,6 +88,7 @@ int sparse_context_decide(struct sparse_context *context, const struct sparse_ke
                                                       ? key->bytes * layout->ranks
                                                       : key->bytes,
                                          .overlay = sparse_settings.overlay,
+                                         .max_peers = sparse_settings.max_peers,
                                          .blocking = form == SPARSE_BLOCKING,
                                          .commutative = sparse_key_flags(key) & SPARSE_COMMUTES,
                                          .reproducible = sparse_settings.reproducible,

@@ -8,6 +8,7 @@
 #define SPARSE_DESCRIBE_H
 
 #include "compat/inline.h"
+#include "engine/datatype/kernels.h"
 #include "engine/dispatch/call.h"
 #include "plan/plan.h"
 
@@ -15,6 +16,7 @@ enum sparse_key_flag {
     SPARSE_IN_PLACE = 1,
     SPARSE_COMMUTES = 2,
     SPARSE_UNORDERED = 4, /* the PML may let messages overtake */
+    SPARSE_UNCUT = 8,     /* the op may take the vector for records of its own */
 };
 
 struct sparse_key {
@@ -91,6 +93,7 @@ SPARSE_INLINE bool sparse_describe(struct sparse_key *key, const struct sparse_c
     unsigned flags =
         (in_place ? SPARSE_IN_PLACE : 0) |
         (!call->op || (call->op->o_flags & OMPI_OP_FLAGS_COMMUTE) ? SPARSE_COMMUTES : 0) |
+        (reduces && sparse_op_is_uncut(call->op, call->receive.type) ? SPARSE_UNCUT : 0) |
         (sparse_messages_may_overtake(comm) ? SPARSE_UNORDERED : 0);
     key->bytes =
         sparse_key_bytes(call, collective, comm->c_local_group->grp_proc_count, is_root, in_place);

@@ -161,6 +161,8 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
                                      .layout = layout,
                                      .places = flat ? NULL : map->places,
                                      .overlay = sparse_settings.overlay,
+                                     .max_peers = sparse_settings.max_peers,
+                                     .network = sparse_settings.network,
                                      .position =
                                          flat ? ompi_comm_rank(lane->run.comm) : map->position,
                                      .root = sparse_layout_position(layout, call->root),
@@ -168,6 +170,7 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
                                      .unit = entry->key.unit,
                                      .in_place = sparse_key_flags(&entry->key) & SPARSE_IN_PLACE,
                                      .commutative = sparse_key_flags(&entry->key) & SPARSE_COMMUTES,
+                                     .uncut = sparse_key_flags(&entry->key) & SPARSE_UNCUT,
                                      .shared_memory = shared_memory,
                                      .max_scratch = sparse_settings.max_scratch};
     sparse_problem_adopt(&problem, &entry->verdict.decision);

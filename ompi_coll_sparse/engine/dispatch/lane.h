@@ -10,10 +10,7 @@
 #include "engine/shm/attach.h"
 #include "engine/dispatch/cache.h"
 
-/* Tuning constant: one call in this many sends synchronously, which bounds how far a rank can run
- * ahead of a slow one. */
-enum { SPARSE_CALLS_PER_HANDSHAKE = 256 };
-enum { SPARSE_CALLS_PER_PROGRESS = 16 }; /* a tuning constant too */
+enum { SPARSE_CALLS_PER_PROGRESS = 16 }; /* a tuning constant */
 
 struct sparse_lane {
     struct sparse_cache cache;
@@ -113,9 +110,9 @@ SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entr
         run->op = call->op;
         run->type = call->receive.type;
         run->kernel = sparse_kernel_for(run->op, run->type);
-        run->uncut = sparse_op_is_uncut(run->op, run->type);
+        run->uncut = sparse_key_flags(&entry->key) & SPARSE_UNCUT;
     }
-    run->synchronous = ++lane->calls % SPARSE_CALLS_PER_HANDSHAKE == 0;
+    lane->calls++;
     sparse_run_begin(run, &entry->plan);
     return OMPI_SUCCESS;
 }

@@ -17,7 +17,7 @@ void sparse_run_construct(struct sparse_run *run, ompi_communicator_t *comm, int
 
 static void give_banks(struct sparse_run *run, size_t kept)
 {
-    for (int bank = 0; bank < SPARSE_BANKS; bank++) {
+    for (int bank = 0; bank < SPARSE_SPACES - SPARSE_BANK; bank++) {
         if (run->bank_bytes[bank] > kept) {
             sparse_pool_give(run->base[SPARSE_BANK + bank]);
             run->bank_bytes[bank] = 0;
@@ -29,8 +29,7 @@ void sparse_run_destruct(struct sparse_run *run)
 {
     give_banks(run, 0);
     sparse_forget_datatypes(run);
-    free(run->transfers);
-    free(run->unanswered);
+    sparse_transfers_free(run);
 }
 
 static int reserve(struct sparse_run *run, const struct sparse_step *step)
@@ -48,19 +47,51 @@ static int reserve(struct sparse_run *run, const struct sparse_step *step)
 }
 
 /* Keeps the readers of waiting publications busy during a long copy. */
-static int copy(struct sparse_run *run, const struct sparse_step *step)
+static int copy_once(struct sparse_run *run, const struct sparse_step *step,
+                     struct sparse_ref target, struct sparse_ref source)
 {
     for (size_t done = 0, part; done < step->bytes; done += part) {
         part =
             run->unsent ? sparse_min(step->bytes - done, COPY_BYTES_PER_PUSH) : step->bytes - done;
-        int status = sparse_move(run, sparse_resolve(run, step->target, done, part),
-                                 sparse_resolve(run, step->source, done, part), part);
+        int status = sparse_move(run, sparse_resolve(run, target, done, part),
+                                 sparse_resolve(run, source, done, part), part);
         if (status == OMPI_SUCCESS && run->unsent)
             status = sparse_push(run, step);
         if (status != OMPI_SUCCESS && status != SPARSE_BLOCKED)
             return status;
     }
     return OMPI_SUCCESS;
+}
+
+static int copy(struct sparse_run *run, const struct sparse_step *step)
+{
+    int status = OMPI_SUCCESS;
+    for (size_t i = 0; i < step->count && status == OMPI_SUCCESS; i++)
+        status = copy_once(run, step, sparse_plus(step->target, i * step->first),
+                           sparse_plus(step->source, i * step->other.offset));
+    return status;
+}
+
+static void move_space(struct sparse_run *run, enum sparse_space space, ptrdiff_t bytes)
+{
+    run->base[space] = sparse_displace(run->base[space], bytes);
+    if (space > SPARSE_OUTPUT)
+        return;
+    run->shift[space] += bytes;
+    if (run->direct[space])
+        run->direct[space] -= bytes;
+}
+
+/* Returns the next step. After the last turn, the buffers move back to where they were. */
+static const struct sparse_step *repeat(struct sparse_run *run, const struct sparse_step *step)
+{
+    bool again = run->repeats < step->count;
+    ptrdiff_t turns = again ? 1 : -(ptrdiff_t)step->count;
+    move_space(run, SPARSE_INPUT, turns * step->source.offset);
+    move_space(run, SPARSE_OUTPUT, turns * step->target.offset);
+    move_space(run, SPARSE_KEPT, turns * step->other.offset);
+    run->repeats = again ? run->repeats + 1 : 0;
+    return again ? step - step->first : step + 1;
 }
 
 /* Publications leave in order. One that finds no room waits, while later steps go on. */
@@ -116,7 +147,7 @@ __attribute__((noinline)) static int take_other_step(struct sparse_run *run,
     case SPARSE_RECEIVE:
         return sparse_transfer_start(run, step);
     case SPARSE_WAIT:
-        return sparse_transfers_wait(run, step->first, step->count);
+        return sparse_transfers_wait(run, run->next_ticket - step->first, step->count);
     case SPARSE_DRAIN:
         return drain(run);
     case SPARSE_COPY:
@@ -129,6 +160,8 @@ __attribute__((noinline)) static int take_other_step(struct sparse_run *run,
         return reserve(run, step);
     case SPARSE_CALL:
         return sparse_call_component(run, step->delegation);
+    case SPARSE_REPEAT:
+        return run->unsent ? SPARSE_BLOCKED : OMPI_SUCCESS;
     case SPARSE_MORE:
         if (run->unsent)
             return SPARSE_BLOCKED;
@@ -140,7 +173,7 @@ __attribute__((noinline)) static int take_other_step(struct sparse_run *run,
 
 SPARSE_INLINE bool is_plain_copy(const struct sparse_run *run, const struct sparse_step *step)
 {
-    return step->kind == SPARSE_COPY && !run->unsent &&
+    return step->kind == SPARSE_COPY && step->count == 1 && !run->unsent &&
            sparse_is_direct(run, step->target, step->bytes) &&
            sparse_is_direct(run, step->source, step->bytes);
 }
@@ -156,7 +189,7 @@ __attribute__((cold)) static int fail(struct sparse_run *run, int status)
     sparse_transfers_abandon(run);
     /* A send cannot be called back, so its scratch must never be used again. */
     memset(run->bank_bytes, 0, sizeof run->bank_bytes);
-    memset(run->plan->cargo, 0, sizeof run->plan->cargo);
+    run->plan->builder = NULL;
     return status;
 }
 
@@ -184,8 +217,8 @@ int sparse_run_advance(struct sparse_run *run)
             sparse_copy_plain(sparse_direct(run, step->target, 0),
                               sparse_direct(run, step->source, 0), step->bytes);
             status = OMPI_SUCCESS;
-        } else if ((status = take_other_step(run, step)) == OMPI_SUCCESS && kind == SPARSE_MORE) {
-            step = run->plan->steps;
+        } else if ((status = take_other_step(run, step)) == OMPI_SUCCESS && kind >= SPARSE_REPEAT) {
+            step = kind == SPARSE_MORE ? run->plan->steps : repeat(run, step);
             continue;
         }
         if (SPARSE_UNLIKELY(status != OMPI_SUCCESS))

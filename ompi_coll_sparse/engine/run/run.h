@@ -34,14 +34,15 @@ struct sparse_run {
     size_t sent, done;                /* bytes of that one, and of the present step */
     struct sparse_plan *plan;
     struct sparse_channel *channel;
-    int spins;        /* looks at a cell before giving up */
-    bool synchronous; /* sends wait for their receiver */
-    bool borrowed;    /* the end has something to wait for, or to give back */
+    int spins;     /* looks at a cell before giving up */
+    bool borrowed; /* the end has something to wait for, or to give back */
 
     /* Offsets up to `direct` are plain memory from `base`; others go through a view. */
     char *base[SPARSE_SPACES];
     size_t direct[SPARSE_SPACES];
     struct sparse_view views[2];
+    size_t shift[2];  /* how far SPARSE_REPEAT has moved the user's buffers; `base` includes it */
+    uint32_t repeats; /* the turns that the present SPARSE_REPEAT has added */
 
     sparse_kernel *kernel;
     ompi_op_t *op;
@@ -54,8 +55,8 @@ struct sparse_run {
     int tag;
     struct sparse_transfer *transfers; /* by ticket, modulo their number */
     uint32_t transfer_room, oldest_ticket, next_ticket;
-    size_t *unanswered; /* by rank: bytes sent since the last handshake; made on first use */
-    size_t bank_bytes[SPARSE_BANKS];
+    struct opal_hash_table_t *unanswered; /* by peer: bytes sent since it last answered */
+    size_t bank_bytes[SPARSE_SPACES - SPARSE_BANK];
     struct sparse_backoff backoff;
     struct sparse_indexes indexes;
     struct sparse_kept {

@@ -39,9 +39,9 @@ static inline char *sparse_direct(const struct sparse_run *run, struct sparse_re
 static inline struct sparse_data sparse_resolve(const struct sparse_run *run, struct sparse_ref ref,
                                                 size_t skip, size_t bytes)
 {
-    size_t offset = ref.offset + skip;
     if (SPARSE_LIKELY(sparse_is_direct(run, ref, skip + bytes)))
         return sparse_plain(sparse_direct(run, ref, skip));
+    size_t offset = run->shift[ref.space] + ref.offset + skip;
     const struct sparse_view *view = &run->views[ref.space];
     return (struct sparse_data){sparse_view_pointer(view, offset, bytes), view, offset};
 }
@@ -84,6 +84,7 @@ static inline int sparse_combine(struct sparse_run *run, struct sparse_data targ
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step);
 int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count);
 void sparse_transfers_abandon(struct sparse_run *run);
+void sparse_transfers_free(struct sparse_run *run);
 
 int sparse_call_component(struct sparse_run *run, const struct sparse_delegation *delegation);
 

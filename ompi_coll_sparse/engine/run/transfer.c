@@ -3,8 +3,10 @@
 #include "engine/counters.h"
 #include "engine/run/steps.h"
 
-/* Tuning constant: smaller messages are held back well enough by counting calls and rounds. */
-enum { UNCOUNTED_BYTES = 1 << 10 };
+#include "opal/class/opal_hash_table.h"
+
+/* Tuning constants. A message that waits at its receiver takes about this much, however short. */
+enum { SMALLEST_MESSAGE = 4 << 10, USUAL_PEERS = 16 };
 
 struct sparse_transfer {
     ompi_request_t *request; /* NULL once complete */
@@ -34,20 +36,24 @@ static bool make_room(struct sparse_run *run)
 }
 
 /* Eager messages pile up at a receiver that is busy elsewhere, so every so many bytes for a peer
- * wait for it. All the nodes that can reach it then share a part of its max_scratch. */
+ * wait for it. All the ranks that can reach it then share a part of its max_scratch. */
 static bool owes_handshake(struct sparse_run *run, const struct sparse_step *step)
 {
-    if (!(step->flags & SPARSE_ACROSS_NODES) || step->bytes < UNCOUNTED_BYTES)
-        return false;
-    if (!run->unanswered && !(run->unanswered = calloc(ompi_comm_size(run->comm), sizeof(size_t))))
+    void *known = NULL;
+    if (!run->unanswered && (run->unanswered = OBJ_NEW(opal_hash_table_t)))
+        opal_hash_table_init(run->unanswered, USUAL_PEERS);
+    if (!run->unanswered)
         return true;
+    opal_hash_table_get_value_uint32(run->unanswered, step->peer, &known);
     const struct sparse_problem *problem = &run->plan->problem;
     int nodes = problem->layout->nodes;
     size_t senders = problem->overlay == SPARSE_MESH ? nodes : 2 * sparse_log2(nodes) + 2;
-    bool owed = (run->unanswered[step->peer] += step->bytes) > problem->max_scratch / 4 / senders;
-    if (owed)
-        run->unanswered[step->peer] = 0;
-    return owed;
+    size_t bytes = (uintptr_t)known + sparse_max(step->bytes, SMALLEST_MESSAGE);
+    bool owed = bytes > problem->max_scratch / 4 / sparse_max(senders, USUAL_PEERS);
+    return opal_hash_table_set_value_uint32(run->unanswered, step->peer,
+                                            (void *)(uintptr_t)(owed ? 0 : bytes)) !=
+               OPAL_SUCCESS ||
+           owed;
 }
 
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step)
@@ -77,8 +83,7 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
     if (!sending)
         return MCA_PML_CALL(irecv(buffer, step->bytes, MPI_BYTE, step->peer, run->tag, run->comm,
                                   &transfer->request));
-    bool synchronous =
-        owes_handshake(run, step) || run->synchronous || (step->flags & SPARSE_SYNCHRONOUS);
+    bool synchronous = owes_handshake(run, step);
     return MCA_PML_CALL(
         isend(buffer, step->bytes, MPI_BYTE, step->peer, run->tag,
               synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD, run->comm,
@@ -124,4 +129,11 @@ void sparse_transfers_abandon(struct sparse_run *run)
             ompi_request_free(&request);
         }
     }
+}
+
+void sparse_transfers_free(struct sparse_run *run)
+{
+    free(run->transfers);
+    if (run->unanswered)
+        OBJ_RELEASE(run->unanswered);
 }

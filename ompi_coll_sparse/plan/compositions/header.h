@@ -1,0 +1,45 @@
+/* In gatherv, scatterv, alltoallv and alltoallw, only the two ends of a block know its length. So
+ * a header of a fixed size goes first, by the same way, and tells the ranks in between. A short
+ * block travels inside its header. */
+#ifndef SPARSE_HEADER_H
+#define SPARSE_HEADER_H
+
+#include "plan/teams/blocks.h"
+
+struct sparse_header {
+    uint64_t length : 56;
+    uint64_t largest_bits : 8; /* its source has no payload over 2^largest_bits bytes */
+    char inside[];
+};
+
+struct sparse_headers {
+    char *memory; /* lasts as long as the builder */
+    size_t each;
+};
+
+/* Tuning constant: a block that ranks know nothing about is taken to be this long. */
+enum { SPARSE_USUAL_BLOCK = 4 << 10 };
+
+/* `count` headers of length 0, of a size that suits `traffic` of them passing a port. */
+struct sparse_headers sparse_new_headers(struct sparse_builder *builder, size_t count,
+                                         size_t traffic);
+
+static inline struct sparse_header *sparse_header_at(struct sparse_headers headers, size_t index)
+{
+    return (struct sparse_header *)(headers.memory + index * headers.each);
+}
+
+/* The bytes that follow the header. */
+static inline size_t sparse_payload_bytes(struct sparse_headers headers, size_t index)
+{
+    size_t length = sparse_header_at(headers, index)->length;
+    return length > headers.each - sizeof(struct sparse_header) ? length : 0;
+}
+
+void sparse_write_header(struct sparse_builder *builder, struct sparse_headers headers,
+                         size_t index, struct sparse_block block);
+/* Delivers a block that is inside. Fails if the block is longer than `room`. */
+void sparse_read_header(struct sparse_builder *builder, struct sparse_headers headers, size_t index,
+                        struct sparse_block room);
+
+#endif

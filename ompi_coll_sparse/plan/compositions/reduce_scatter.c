@@ -1,0 +1,87 @@
+/* Reduce_scatter: a reduce inside each node, a reduce_scatter between the nodes, and a scatter
+ * inside each. */
+#include "plan/compositions/buffer.h"
+#include "plan/compositions/compositions.h"
+#include "plan/compositions/rank_by_rank.h"
+
+struct reduce_scatter {
+    struct sparse_hierarchy *h;
+    struct sparse_buffer input;
+    struct sparse_block result;
+};
+
+/* Returns where the leader has this node's totals of the parts, side by side. */
+static struct sparse_ref reduce_in_node(const struct sparse_hierarchy *h,
+                                        struct sparse_row operands)
+{
+    if (!sparse_may_regroup(h->problem)) {
+        struct sparse_block all = sparse_packed(&h->node, operands);
+        return sparse_reduce(&h->node, h->leader, all.at, NULL, all.bytes);
+    }
+    struct sparse_ref totals = sparse_team_scratch(&h->nodes, sparse_row_bytes(operands)),
+                      at = totals;
+    for (struct sparse_block run; (run = sparse_next_run(&operands)).bytes;
+         at = sparse_plus(at, run.bytes))
+        sparse_reduce(&h->node, h->leader, run.at, h->nodes.holds ? &at : NULL, run.bytes);
+    return totals;
+}
+
+static void plan_segment(void *context, size_t index)
+{
+    const struct reduce_scatter *call = context;
+    const struct sparse_hierarchy *h = call->h;
+    struct sparse_ref result = sparse_own_part(h, &call->input, index, call->result.at);
+    struct sparse_block *of_ranks =
+        sparse_parts_of_ranks(h, &call->input, index, h->builder->node).blocks;
+    if (h->nodes.size == 1) {
+        sparse_reduce_scatter(&h->node, sparse_by_member(h, of_ranks), result);
+        return;
+    }
+    struct sparse_block *of_nodes = sparse_parts_of_nodes(h, &call->input, index);
+    if (h->node.size == 1) {
+        sparse_reduce_scatter(&h->nodes, of_nodes, result);
+        return;
+    }
+    struct sparse_ref totals = reduce_in_node(h, sparse_whole_row(of_nodes, h->nodes.size));
+    struct sparse_ref ours = sparse_team_scratch(&h->nodes, of_nodes[h->nodes.me].bytes);
+    sparse_reduce_scatter(&h->nodes,
+                          sparse_side_by_side(&h->nodes, of_nodes, h->nodes.size, totals), ours);
+    sparse_scatter(
+        &h->node, h->leader, result,
+        sparse_by_member(h, sparse_side_by_side(&h->node, of_ranks, h->node.size, ours)));
+}
+
+static void put_in_place(void *context, size_t index)
+{
+    const struct reduce_scatter *call = context;
+    (void)index;
+    sparse_emit_copy(call->h->builder, sparse_ref(SPARSE_OUTPUT, 0), call->result.at,
+                     call->result.bytes);
+}
+
+void sparse_plan_reduce_scatter(struct sparse_builder *builder)
+{
+    const struct sparse_problem *problem = builder->problem;
+    const struct sparse_layout *layout = problem->layout;
+    struct reduce_scatter call = {
+        .input = sparse_users_buffer(problem, SPARSE_INPUT),
+        .result = {sparse_ref(SPARSE_OUTPUT, 0), sparse_output_bytes(problem)}};
+    size_t largest = sparse_largest_part(layout, &call.input);
+    call.h =
+        sparse_hierarchy(builder, sparse_reduction_demand(builder, SPARSE_REDUCE_SCATTER, largest,
+                                                          sparse_window_count(layout)));
+    /* In place, the result would overwrite operands that have yet to leave. */
+    bool aside = problem->in_place && call.result.bytes;
+    if (aside) {
+        struct sparse_step reserve = sparse_step(SPARSE_RESERVE, call.result.bytes);
+        reserve.target = call.result.at = sparse_ref(SPARSE_KEPT, 0);
+        sparse_append(builder, reserve);
+    }
+    if (call.h->fits)
+        sparse_in_segments(call.h, largest, plan_segment, &call);
+    for (int target = 0; !call.h->fits && target < layout->ranks; target++)
+        sparse_reduce_rank_by_rank(call.h, sparse_block_at(&call.input, target), target,
+                                   call.result.at);
+    if (aside)
+        sparse_plan_once(builder, put_in_place, &call);
+}

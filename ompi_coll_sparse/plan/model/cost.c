@@ -1,0 +1,62 @@
+#include "plan/model/cost.h"
+
+#include "topology/arithmetic.h"
+
+static double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *model, int peers,
+                       double bytes, enum sparse_flow flow)
+{
+    const struct sparse_network *network = &model->network;
+    if (peers == 0)
+        return;
+    size_t rails = sparse_max(sparse_min(model->rails, (size_t)bytes / model->stripe), 1);
+    size_t messages = sparse_max(sparse_divide_up((size_t)bytes / rails, model->message), 1);
+    size_t links = sparse_divide_up(peers * rails, model->carriers);
+    double work = (double)(links * messages) * network->overhead;
+    double port = peers * bytes / network->bandwidth;
+    double connection = bytes / (double)rails / network->connection;
+    /* Passing messages to their carriers and back takes about as long as one overhead. */
+    double fixed = (model->carriers > 1 ? 2 : 1) * network->overhead;
+    double wire = larger(port, connection) + network->overhead;
+    double ways = flow == SPARSE_BOTH_WAYS ? 2 : 1;
+    cost->time += larger(network->latency + fixed + larger(work, wire), ways * work);
+    cost->port += port;
+    cost->connection = larger(cost->connection, connection);
+    cost->work += ways * work;
+    cost->traffic += ways * peers * bytes;
+    cost->lags += flow == SPARSE_BOTH_WAYS;
+}
+
+struct sparse_cost sparse_cost_then(struct sparse_cost first, struct sparse_cost second)
+{
+    return (struct sparse_cost){first.time + second.time,
+                                first.port + second.port,
+                                first.connection + second.connection,
+                                first.work + second.work,
+                                first.traffic + second.traffic,
+                                first.lags + second.lags};
+}
+
+struct sparse_cost sparse_cost_beside(struct sparse_cost first, struct sparse_cost second)
+{
+    struct sparse_cost both = sparse_cost_then(first, second);
+    both.port = larger(first.port, second.port);
+    both.connection = larger(first.connection, second.connection);
+    return both;
+}
+
+struct sparse_cost sparse_cost_times(struct sparse_cost cost, int times)
+{
+    return (struct sparse_cost){cost.time * times, cost.port * times,    cost.connection * times,
+                                cost.work * times, cost.traffic * times, cost.lags * times};
+}
+
+double sparse_cost_part(const struct sparse_model *model, double bytes, int count)
+{
+    size_t elements = sparse_divide_up((size_t)bytes, model->unit);
+    return (double)(sparse_divide_up(elements, count) * model->unit);
+}

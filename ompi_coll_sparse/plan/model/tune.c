@@ -1,0 +1,239 @@
+#include "plan/model/tune.h"
+
+#include "plan/algorithms/stages.h"
+#include "rules/applies.h"
+#include "topology/digits.h"
+
+/* Tuning constants. */
+enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT = 2 << 10 };
+enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
+/* The bytes a second that a segment passes through the stages inside a node. */
+static const double NODE_RATE = 5e9;
+
+/* Delegated counts are ints. */
+enum { LARGEST_SCRATCH = 1 << 30 };
+
+static size_t whole_units(size_t bytes, size_t unit)
+{
+    return sparse_max(bytes / unit, 1) * unit;
+}
+
+static bool wants_one_segment(const struct sparse_problem *problem, enum sparse_level level)
+{
+    return problem->choice[SPARSE_GLOBAL].one_segment ||
+           (problem->delegates && !problem->choice[level].segment);
+}
+
+size_t sparse_node_piece(const struct sparse_problem *problem, size_t unit)
+{
+    size_t wanted = problem->choice[SPARSE_INTRA_NODE].segment;
+    if (wants_one_segment(problem, SPARSE_INTRA_NODE))
+        wanted = LARGEST_SCRATCH;
+    return whole_units(wanted ? wanted : NODE_SEGMENT, unit);
+}
+
+struct sparse_schedule sparse_fit(const struct sparse_problem *problem, struct sparse_demand demand,
+                                  size_t wanted, size_t copies, int lags, bool *fits)
+{
+    size_t room = sparse_min(problem->max_scratch, LARGEST_SCRATCH) / copies;
+    *fits = true;
+    if (demand.one_segment || (!demand.unknown_size && demand.bytes <= sparse_min(wanted, room)))
+        return (struct sparse_schedule){sparse_max(demand.bytes, 1), 0, 1};
+    /* Nothing of ours moves while another component waits. */
+    lags = problem->delegates ? 0 : sparse_smaller(lags, SPARSE_MOST_LAG);
+    int banks = sparse_larger(lags + 2, FEWEST_BANKS);
+    if (room / banks < demand.unit) {
+        lags = 0;
+        banks = 1;
+        *fits = room >= demand.unit;
+    }
+    return (struct sparse_schedule){whole_units(sparse_min(wanted, room / banks), demand.unit),
+                                    lags, banks};
+}
+
+struct search {
+    const struct sparse_problem *problem;
+    const struct sparse_links *links;
+    struct sparse_demand demand;
+    struct sparse_model model;
+    struct sparse_tuning best;
+    double best_time; /* 0 before the first */
+};
+
+/* How many operands a message between nodes may hold, where they may not be combined at will. */
+static size_t operands_in_message(const struct sparse_problem *problem)
+{
+    const struct sparse_layout *layout = problem->layout;
+    if (!sparse_keeps_order(problem) || problem->collective == SPARSE_SCAN ||
+        problem->collective == SPARSE_EXSCAN || !sparse_layout_consecutive(layout))
+        return 1; /* the last of these is in `node_copies` */
+    return problem->fixed_order ? 4 * (size_t)sparse_log2(layout->ranks) : 2;
+}
+
+static double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static double pipeline_time(const struct search *search, struct sparse_cost cost,
+                            struct sparse_schedule schedule)
+{
+    enum sparse_collective stage = search->demand.stage;
+    size_t segments = sparse_divide_up(sparse_max(search->demand.bytes, 1), schedule.segment);
+    bool all_parts = stage == SPARSE_ALLGATHER || stage == SPARSE_REDUCE_SCATTER;
+    double in_node = search->problem->layout->largest_node == 1
+                         ? 0
+                         : (double)sparse_min(schedule.segment, search->demand.bytes) *
+                               (all_parts ? search->model.nodes : 1) / NODE_RATE;
+    double gap = larger(larger(cost.port, cost.connection), cost.work + in_node);
+    /* A round that waits for the one before takes its share of the whole time. */
+    if (cost.lags > 0)
+        gap = larger(gap, cost.time * sparse_larger(cost.lags - schedule.lags, 1) / cost.lags / 2);
+    return cost.time + in_node + (double)(segments - 1) * gap;
+}
+
+/* Returns the segment that it has tried. */
+static size_t try_segment(struct search *search, enum sparse_algorithm algorithm, size_t wanted)
+{
+    const struct sparse_algorithm_code *code = sparse_code_of(algorithm);
+    struct sparse_demand demand = search->demand;
+    size_t probe = sparse_max(sparse_min(wanted, demand.bytes), demand.unit);
+    struct sparse_cost cost = sparse_stage_cost(code, &search->model, demand.stage, (double)probe);
+    /* Traffic is packed, or lands, and then may be combined. */
+    size_t copies =
+        demand.node_copies + 2 +
+        (size_t)(2 * cost.traffic / (double)probe) * operands_in_message(search->problem);
+    struct sparse_tuning tuning = search->best;
+    tuning.schedule = sparse_fit(search->problem, demand, wanted, copies, cost.lags, &tuning.fits);
+    tuning.between.algorithm = algorithm;
+    tuning.between.radix = search->model.radix;
+    cost = sparse_stage_cost(code, &search->model, demand.stage,
+                             (double)sparse_min(tuning.schedule.segment, demand.bytes));
+    double time = pipeline_time(search, cost, tuning.schedule);
+    if (search->best_time == 0 || tuning.fits > search->best.fits ||
+        (tuning.fits == search->best.fits && time < search->best_time)) {
+        search->best = tuning;
+        search->best_time = time;
+    }
+    return tuning.schedule.segment;
+}
+
+static void try_radix(struct search *search, enum sparse_algorithm algorithm, int radix)
+{
+    const struct sparse_problem *problem = search->problem;
+    struct sparse_demand demand = search->demand;
+    size_t fixed = problem->choice[SPARSE_INTER_NODE].segment;
+    search->model.radix = radix;
+    if (wants_one_segment(problem, SPARSE_INTER_NODE))
+        fixed = LARGEST_SCRATCH;
+    else if (!fixed && demand.unknown_size)
+        fixed = UNKNOWN_SEGMENT;
+    size_t segment = try_segment(search, algorithm, fixed ? fixed : SIZE_MAX);
+    while (!fixed && !demand.one_segment &&
+           segment / 2 >= sparse_max(SMALLEST_SEGMENT, demand.unit))
+        segment = try_segment(search, algorithm,
+                              sparse_divide_up(segment, 2 * demand.unit) * demand.unit);
+}
+
+/* The least radix that needs no more than so many digits. */
+static int radix_for(int nodes, int digits)
+{
+    int low = 2, high = nodes;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (sparse_digit_count(nodes, middle) <= digits)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* The widest radix up to `wanted` whose digits are all links. */
+static int radix_within(const struct sparse_links *links, int wanted)
+{
+    if (sparse_links_complete(links) || wanted >= links->radix)
+        return sparse_smaller(wanted, links->radix);
+    return wanted >= 4 ? 4 : 2;
+}
+
+static void try_algorithm(struct search *search, enum sparse_algorithm algorithm)
+{
+    const struct sparse_algorithm_code *code = sparse_code_of(algorithm);
+    int nodes = search->model.nodes, fixed = search->problem->choice[SPARSE_INTER_NODE].radix;
+    if (code->tree == SPARSE_STAR || code->tree == SPARSE_CHAIN) {
+        try_radix(search, algorithm, nodes);
+    } else if (code->widest || fixed) {
+        try_radix(search, algorithm, radix_within(search->links, code->widest ? nodes : fixed));
+    } else {
+        for (int digits = 1, tried = 0; tried != 2; digits++) {
+            int radix = radix_within(search->links, radix_for(nodes, digits));
+            if (radix != tried)
+                try_radix(search, algorithm, tried = radix);
+        }
+    }
+}
+
+static void try_all(struct search *search)
+{
+    const struct sparse_problem *problem = search->problem;
+    enum sparse_collective stage = search->demand.stage;
+    struct sparse_conditions call = {
+        .collective = problem->collective == SPARSE_BARRIER ? SPARSE_BARRIER : stage,
+        .ranks = problem->layout->ranks,
+        .consecutive = sparse_layout_consecutive(problem->layout),
+        .commutative = problem->commutative,
+        .fixed_order = problem->fixed_order};
+    sparse_conditions_of_links(&call, search->links);
+    for (enum sparse_algorithm algorithm = 0; algorithm < SPARSE_FASTEST; algorithm++)
+        if ((sparse_algorithms[algorithm].collectives & SPARSE_BIT(call.collective)) &&
+            !sparse_why_not_between_nodes(algorithm, &call))
+            try_algorithm(search, algorithm);
+}
+
+static struct sparse_model model_of(const struct sparse_problem *problem,
+                                    const struct sparse_links *links, size_t unit)
+{
+    const struct sparse_choice *choice = &problem->choice[SPARSE_INTER_NODE];
+    const struct sparse_network *network = &problem->network;
+    const struct sparse_layout *layout = problem->layout;
+    size_t message = choice->message ? choice->message : network->eager;
+    /* Twice the rails that could fill the port, since the figures are rough. A rail is worth its
+     * own message once that takes about as long as the latency. */
+    int rails =
+        choice->rails ? choice->rails : (int)(2 * network->bandwidth / network->connection + 1);
+    size_t stripe =
+        sparse_max((size_t)(network->latency * network->connection / 2), SMALLEST_STRIPE);
+    return (struct sparse_model){.network = *network,
+                                 .nodes = layout->nodes,
+                                 .carriers = sparse_carriers(links, layout->ranks / layout->nodes),
+                                 .rails = sparse_smaller(rails, sparse_usual_rails(links)),
+                                 .stripe = choice->rails ? SMALLEST_FIXED_STRIPE : stripe,
+                                 .message = message ? message : SIZE_MAX,
+                                 .unit = unit,
+                                 .all_pairs = sparse_links_complete(links)};
+}
+
+struct sparse_tuning sparse_tune(const struct sparse_problem *problem,
+                                 const struct sparse_links *links, struct sparse_demand demand)
+{
+    struct search search = {problem, links, .demand = demand};
+    struct sparse_tuning *best = &search.best;
+    if (problem->layout->nodes == 1) {
+        /* What goes up a tree and comes down again takes one lag. */
+        best->schedule = sparse_fit(problem, demand, sparse_node_piece(problem, demand.unit),
+                                    demand.node_copies, 1, &best->fits);
+        return *best;
+    }
+    search.model = model_of(problem, links, demand.unit);
+    best->between.rails = search.model.rails;
+    best->between.message = search.model.message;
+    best->stripe = search.model.stripe;
+    enum sparse_algorithm algorithm = problem->choice[SPARSE_INTER_NODE].algorithm;
+    if (algorithm == SPARSE_FASTEST)
+        try_all(&search);
+    else
+        try_algorithm(&search, algorithm);
+    best->between.segment = best->schedule.segment;
+    return *best;
+}
