@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Rules of one kind differ only in what has no bearing on whether they apply. */
-enum { KINDS = SPARSE_ALGORITHMS * SPARSE_PATTERNS + SPARSE_MAX_COMPONENTS };
+enum { KINDS = SPARSE_ALGORITHMS * SPARSE_FASTEST + SPARSE_MAX_COMPONENTS };
 
 /* The rules of one collective and level. */
 struct survey {
@@ -41,7 +41,7 @@ bool sparse_rule_region(const struct sparse_rule *rule, enum sparse_collective c
 static int kind_of(const struct sparse_rule *rule)
 {
     const struct sparse_choice *choice = &rule->choice;
-    return (int)choice->algorithm * SPARSE_PATTERNS +
+    return (int)choice->algorithm * SPARSE_FASTEST +
            (choice->algorithm == SPARSE_DELEGATE ? choice->component : (int)choice->pattern);
 }
 

@@ -45,14 +45,6 @@ struct sparse_decision sparse_query_decide(const struct sparse_query *query, int
     return sparse_decide(lists, query->built_in, &situation);
 }
 
-/* Stands for a region of shared memory. */
-enum { BLOCK_BYTES = 512 << 10 };
-
-static void *take_block(void)
-{
-    return sparse_pool_take(BLOCK_BYTES);
-}
-
 static struct sparse_problem problem_of(const struct sparse_query *query,
                                         const struct sparse_decision *decision, int rank)
 {
@@ -62,6 +54,8 @@ static struct sparse_problem problem_of(const struct sparse_query *query,
     struct sparse_problem problem = {.collective = collective,
                                      .layout = layout,
                                      .overlay = query->situation.overlay,
+                                     .max_peers = query->situation.max_peers,
+                                     .network = sparse_tcp_network,
                                      .position = sparse_layout_position(layout, rank),
                                      .root = sparse_layout_position(layout, query->root),
                                      .bytes = query->bytes,
@@ -77,7 +71,6 @@ static struct sparse_problem problem_of(const struct sparse_query *query,
     sparse_problem_adopt(&problem, decision);
     enum sparse_algorithm in_node = problem.choice[SPARSE_INTRA_NODE].algorithm;
     problem.shared_memory = in_node != SPARSE_P2P && in_node != SPARSE_DELEGATE;
-    problem.commons = (struct sparse_commons){BLOCK_BYTES, take_block, sparse_pool_give, NULL};
     return problem;
 }
 
@@ -93,6 +86,5 @@ void sparse_query_plan(const struct sparse_query *query, int rank, struct sparse
 bool sparse_query_reads_headers(const struct sparse_query *query)
 {
     enum sparse_collective collective = query->situation.collective;
-    return collective == SPARSE_ALLTOALL ||
-           (collective != SPARSE_BARRIER && sparse_has_trait(collective, SPARSE_UNSIZED));
+    return collective != SPARSE_BARRIER && sparse_has_trait(collective, SPARSE_UNSIZED);
 }

@@ -52,7 +52,9 @@ static inline int sparse_node_of_rank(const struct sparse_layout *layout, int ra
 
 static inline int sparse_rank_in_node(const struct sparse_plan *plan, int member)
 {
-    return sparse_layout_rank(plan->problem.layout, plan->node_start + member);
+    const struct sparse_layout *layout = plan->problem.layout;
+    int node = sparse_layout_node_at(layout, plan->problem.position);
+    return sparse_layout_rank(layout, sparse_node_start(layout, node) + member);
 }
 
 /* The rank of a publication's reader. */

@@ -74,10 +74,10 @@ static void print_step(const struct sparse_query *query, const struct sparse_pla
                sparse_level_names[step->delegation->level]);
         break;
     case SPARSE_MORE:
-        if (plan->mid_round)
-            printf("plan    the next steps, from what has arrived");
-        else
-            printf("plan    the next rounds: %zu more like these", plan->end_round - plan->round);
+        printf("plan    the next steps, from what has arrived");
+        break;
+    case SPARSE_REPEAT:
+        printf("repeat  the last %u steps %u more times", step->first, step->count);
         break;
     case SPARSE_END:
         printf("end     once all transfers are done");
@@ -90,7 +90,7 @@ void sparse_print_steps(const struct sparse_query *query, int rank)
     int node = sparse_node_of_rank(&query->layout, rank);
     struct sparse_plan plan = {0};
     sparse_query_plan(query, rank, &plan);
-    printf("\nsteps of rank %d (node %d%s)\n", rank, node, plan.network.me >= 0 ? ", leader" : "");
+    printf("\nsteps of rank %d (node %d)\n", rank, node);
     for (size_t i = 0; i < plan.step_count; i++) {
         printf("%4zu  ", i + 1);
         print_step(query, &plan, &plan.steps[i]);

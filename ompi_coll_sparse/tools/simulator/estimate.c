@@ -29,21 +29,19 @@ static struct weight weigh(const struct sparse_query *query, int position)
     struct sparse_plan plan = {0};
     struct weight weight = {0};
     sparse_query_plan(query, sparse_layout_rank(&query->layout, position), &plan);
-    size_t first = plan.round, batches = 0;
-    double early = 0;
-    do {
-        for (const struct sparse_step *step = plan.steps; step < plan.steps + plan.step_count;
-             step++)
-            if (step->flags & SPARSE_ACROSS_NODES)
-                ++*(step->kind == SPARSE_SEND ? &weight.sends : &weight.receives);
-        weight.steps += plan.step_count;
-        weight.held = fmax(weight.held, plan.step_count + PLAN_AS_STEPS);
-        early = batches++ ? early : weight.steps;
-    } while (plan.round < plan.end_round && (weight.steps < PROBE_STEPS || batches < 2) &&
-             sparse_plan_more(&plan));
-    if (plan.round < plan.end_round && plan.round > first)
-        weight.steps +=
-            (weight.steps - early) / (plan.round - first) * (plan.end_round - plan.round);
+    size_t turns = 1, turn_start = 0;
+    for (size_t i = plan.step_count; i-- > 0;) {
+        const struct sparse_step *step = &plan.steps[i];
+        turns = i < turn_start ? 1 : turns;
+        if (step->kind == SPARSE_REPEAT) {
+            turns = step->count + (size_t)1;
+            turn_start = i - step->first;
+        }
+        if (step->flags & SPARSE_ACROSS_NODES)
+            *(step->kind == SPARSE_SEND ? &weight.sends : &weight.receives) += turns;
+        weight.steps += turns;
+    }
+    weight.held = plan.step_count + PLAN_AS_STEPS;
     weight.steps += PLAN_AS_STEPS;
     weight.rounds = plan.segments;
     sparse_plan_free(&plan);

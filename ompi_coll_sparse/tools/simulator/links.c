@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static struct sparse_link *place_of(const struct sparse_links *links, uint64_t key)
+static struct sparse_link *place_of(const struct sparse_pairs *links, uint64_t key)
 {
     size_t mask = links->room - 1, at = (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) & mask;
     while (links->places[at].key && links->places[at].key != key)
@@ -12,9 +12,9 @@ static struct sparse_link *place_of(const struct sparse_links *links, uint64_t k
     return &links->places[at];
 }
 
-static void grow(struct sparse_links *links)
+static void grow(struct sparse_pairs *links)
 {
-    struct sparse_links old = *links;
+    struct sparse_pairs old = *links;
     links->room = old.room ? 2 * old.room : 64;
     links->places = sparse_tool_zeroed(links->room, sizeof *links->places);
     for (size_t i = 0; i < old.room; i++)
@@ -23,7 +23,7 @@ static void grow(struct sparse_links *links)
     free(old.places);
 }
 
-struct sparse_way *sparse_links_way(struct sparse_links *links, int from, int to, bool remote)
+struct sparse_way *sparse_pairs_way(struct sparse_pairs *links, int from, int to, bool remote)
 {
     uint64_t low = from < to ? from : to, high = from < to ? to : from;
     uint64_t key = (low + 1) * UINT32_MAX + high;
@@ -50,8 +50,8 @@ struct sparse_message *sparse_way_match(struct sparse_way *way, bool sending)
     return message;
 }
 
-void sparse_links_free(struct sparse_links *links)
+void sparse_pairs_free(struct sparse_pairs *links)
 {
     free(links->places);
-    *links = (struct sparse_links){0};
+    *links = (struct sparse_pairs){0};
 }

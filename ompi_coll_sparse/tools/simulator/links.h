@@ -1,6 +1,6 @@
 /* The pairs of ranks that talk in a simulation, and the messages under way between them. */
-#ifndef SPARSE_LINKS_H
-#define SPARSE_LINKS_H
+#ifndef SPARSE_PAIRS_H
+#define SPARSE_PAIRS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,15 +26,15 @@ struct sparse_link {
 };
 
 /* A hash table, in which a key of 0 marks a free place. Starts as all zeros. */
-struct sparse_links {
+struct sparse_pairs {
     struct sparse_link *places;
     size_t count, room;
 };
 
 /* One direction of a link, which is added if it is new. Valid until the next call. */
-struct sparse_way *sparse_links_way(struct sparse_links *links, int from, int to, bool remote);
+struct sparse_way *sparse_pairs_way(struct sparse_pairs *links, int from, int to, bool remote);
 /* The oldest message that lacks this side, or else a new one. The receiver frees it. */
 struct sparse_message *sparse_way_match(struct sparse_way *way, bool sending);
-void sparse_links_free(struct sparse_links *links);
+void sparse_pairs_free(struct sparse_pairs *links);
 
 #endif

@@ -115,7 +115,7 @@ static void dismiss(struct sparse_stage *stage)
     }
     while (stage->mirror.oldest)
         free(sparse_way_match(&stage->mirror, false));
-    sparse_links_free(&stage->links);
+    sparse_pairs_free(&stage->links);
     free(stage->actors);
 }
 

@@ -34,7 +34,7 @@ static void dispatch(struct sparse_stage *stage, struct sparse_actor *actor, int
     const struct sparse_step *step = actor->step;
     if (!remote && !stage->actors[peer])
         return;
-    struct sparse_way *way = sparse_links_way(&stage->links, actor->rank, peer, remote);
+    struct sparse_way *way = sparse_pairs_way(&stage->links, actor->rank, peer, remote);
     bool mirrored = remote && stage->mirrored;
     way->bytes += step->bytes;
     struct sparse_message *message = sparse_way_match(mirrored ? &stage->mirror : way, true);
@@ -75,7 +75,7 @@ static struct sparse_message *post(struct sparse_stage *stage, struct sparse_act
 {
     struct sparse_message *message;
     if (remote || stage->actors[peer]) {
-        struct sparse_way *way = sparse_links_way(&stage->links, peer, actor->rank, remote);
+        struct sparse_way *way = sparse_pairs_way(&stage->links, peer, actor->rank, remote);
         message = sparse_way_match(remote && stage->mirrored ? &stage->mirror : way, false);
     } else { /* a rank that is not played never keeps its leader waiting */
         message = sparse_tool_zeroed(1, sizeof *message);
@@ -167,7 +167,7 @@ static bool take_step(struct sparse_stage *stage, struct sparse_actor *actor)
         start_transfer(stage, actor);
         break;
     case SPARSE_WAIT:
-        return wait_for(stage, actor, step->first, step->count);
+        return wait_for(stage, actor, actor->ticket_count - step->first, step->count);
     case SPARSE_PUBLISH:
         send(stage, actor);
         break;
@@ -178,8 +178,18 @@ static bool take_step(struct sparse_stage *stage, struct sparse_actor *actor)
                 post(stage, actor, sparse_rank_in_node(&actor->plan, step->peer), false);
         return take(stage, actor, &actor->reading, speed);
     case SPARSE_COPY:
+        for (size_t i = 0; address_of(step->source) && address_of(step->target) && i < step->count;
+             i++)
+            memmove(address_of(step->target) + i * step->first,
+                    address_of(step->source) + i * step->other.offset, step->bytes);
+        actor->clock += step->count * step->bytes / speed;
+        break;
     case SPARSE_COMBINE:
         actor->clock += step->bytes / speed;
+        break;
+    case SPARSE_REPEAT:
+        actor->turn = actor->turn < step->count ? actor->turn + 1 : 0;
+        actor->step -= actor->turn ? step->first + 1 : 0;
         break;
     case SPARSE_MORE:
         if (!sparse_plan_more(&actor->plan))

@@ -21,7 +21,7 @@ struct sparse_actor {
     double clock, sending_until, receiving_until;
     double bandwidth; /* its share of the node's */
     double lead_in;   /* how long it waited for its node before it first used the network */
-    uint32_t hops;
+    uint32_t hops, turn;
 
     struct sparse_ticket *tickets;
     size_t ticket_count, ticket_room, next_ticket;
@@ -35,7 +35,7 @@ struct sparse_stage {
     bool mirrored;
     struct sparse_actor **actors; /* by rank; NULL for one that is not played */
     struct sparse_actor *first_ready, *last_ready;
-    struct sparse_links links;
+    struct sparse_pairs links;
     struct sparse_way mirror;
     double messages, steps_left;
 };

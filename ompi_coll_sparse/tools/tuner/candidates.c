@@ -92,15 +92,17 @@ static void offer(const struct listing *listing, const char *name, struct sparse
 static void offer_choices(const struct listing *listing)
 {
     const struct sparse_tuning *tuning = listing->tuning;
-    int patterns = listing->level == SPARSE_INTRA_NODE ? SPARSE_PATTERNS : 1;
+    int patterns = listing->level == SPARSE_INTRA_NODE ? SPARSE_FASTEST : 1;
     for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
         if (sparse_algorithms[i].level != listing->level ||
             (i == SPARSE_PREVIOUS && !tuning->rivals[0]) ||
             (i == SPARSE_FLAT && (!tuning->tries_flat || tuning->layout.largest_node == 1)))
             continue;
         for (int pattern = 0; pattern < patterns; pattern++)
-            offer(listing, sparse_algorithms[i].name,
-                  (struct sparse_choice){.pattern = pattern, .message = listing->present.message});
+            if (sparse_algorithms[pattern].as_pattern)
+                offer(listing, sparse_algorithms[i].name,
+                      (struct sparse_choice){.pattern = pattern,
+                                             .message = listing->present.message});
     }
     /* A component at the only level that has any work would get the whole call once more. */
     bool two_levels = tuning->layout.nodes > 1 && tuning->layout.largest_node > 1;

@@ -5,7 +5,7 @@
 #include "tools/tuner/tuning.h"
 
 enum {
-    SPARSE_MAX_CANDIDATES = SPARSE_ALGORITHMS * SPARSE_PATTERNS + SPARSE_RIVALS + 1,
+    SPARSE_MAX_CANDIDATES = SPARSE_ALGORITHMS * SPARSE_FASTEST + SPARSE_RIVALS + 1,
     SPARSE_SETUP_TEXT = 256, /* what an info value holds */
 };
 

@@ -127,7 +127,7 @@ int main(int argc, char **argv)
         for (int i = 0; i < SPARSE_COLLECTIVES; i++)
             if (!arguments.shared.collectives || (arguments.shared.collectives & SPARSE_BIT(i)))
                 sparse_tuning_add(&tuning, i);
-        sparse_tune(&tuning);
+        sparse_tune_cases(&tuning);
     }
     MPI_Finalize();
     if (rank == 0 && obstacle)

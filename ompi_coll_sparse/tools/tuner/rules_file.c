@@ -10,7 +10,7 @@ void sparse_print_summary(const struct sparse_tuning *tuning, FILE *out)
         found[tuning->cases[i].finding]++;
         cut_short += tuning->cases[i].cut_short;
     }
-    fprintf(out, "Cases: %d improved, %d kept", found[SPARSE_IMPROVED], found[SPARSE_KEPT]);
+    fprintf(out, "Cases: %d improved, %d kept", found[SPARSE_IMPROVED], found[SPARSE_UNCHANGED]);
     if (found[SPARSE_NO_TIME] || cut_short)
         fprintf(out, "; for lack of --time, %d not tried and %d tried in part",
                 found[SPARSE_NO_TIME], cut_short);

@@ -99,7 +99,7 @@ static int by_seconds(const void *left, const void *right)
     return difference != 0 ? (difference > 0) - (difference < 0) : (*a > *b) - (*a < *b);
 }
 
-void sparse_tune(struct sparse_tuning *tuning)
+void sparse_tune_cases(struct sparse_tuning *tuning)
 {
     struct sparse_case *waiting[sizeof tuning->cases / sizeof *tuning->cases];
     int count = 0;

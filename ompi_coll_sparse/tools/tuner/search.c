@@ -167,5 +167,5 @@ void sparse_search(const struct sparse_tuning *tuning, struct sparse_case *tuned
             run_heats(&search, &list);
     }
     bool departs = memcmp(&tuned->best, &defaults, sizeof defaults) != 0;
-    tuned->finding = departs && beats_defaults(&search) ? SPARSE_IMPROVED : SPARSE_KEPT;
+    tuned->finding = departs && beats_defaults(&search) ? SPARSE_IMPROVED : SPARSE_UNCHANGED;
 }

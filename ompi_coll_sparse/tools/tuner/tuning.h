@@ -16,7 +16,7 @@ struct sparse_point {
     double before, after; /* seconds for a call; 0 if not measured */
 };
 
-enum sparse_finding { SPARSE_NO_TIME, SPARSE_KEPT, SPARSE_IMPROVED };
+enum sparse_finding { SPARSE_NO_TIME, SPARSE_UNCHANGED, SPARSE_IMPROVED };
 
 /* The calls that one rule covers: those near one size, or all where rules cannot tell them apart.
  */
@@ -50,7 +50,7 @@ size_t sparse_buffer_bytes(enum sparse_collective collective, size_t bytes, int 
 bool sparse_counts_blocks(enum sparse_collective collective);
 
 /* Times the cases and sets their findings, within the tuning's seconds. */
-void sparse_tune(struct sparse_tuning *tuning);
+void sparse_tune_cases(struct sparse_tuning *tuning);
 
 void sparse_print_tuned_rules(const struct sparse_tuning *tuning, FILE *out);
 void sparse_print_summary(const struct sparse_tuning *tuning, FILE *out);
