@@ -150,7 +150,7 @@ static int fetch_and_deliver(struct sparse_run *run, const struct sparse_step *s
     return status;
 }
 
-int sparse_deliver(struct sparse_run *run, const struct sparse_step *step,
+int sparse_consume(struct sparse_run *run, const struct sparse_step *step,
                    const struct sparse_fragment *fragment)
 {
     const char *data = fragment->data, *slots;

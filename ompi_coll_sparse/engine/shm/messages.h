@@ -18,7 +18,7 @@ int sparse_push(struct sparse_run *run, const struct sparse_step *end);
 int sparse_pack_payload(struct sparse_run *run, const struct sparse_step *step, char *payload,
                         size_t bytes);
 /* Copies or combines a fragment into the step's target from `run->done` on, wherever either is. */
-int sparse_deliver(struct sparse_run *run, const struct sparse_step *step,
+int sparse_consume(struct sparse_run *run, const struct sparse_step *step,
                    const struct sparse_fragment *fragment);
 
 SPARSE_INLINE int sparse_publish_to(struct sparse_run *run, const struct sparse_step *step,
@@ -75,7 +75,7 @@ SPARSE_INLINE int sparse_read(struct sparse_run *run, const struct sparse_step *
             return MPI_ERR_TRUNCATE;
         if (SPARSE_UNLIKELY(!plain || !fragment.data)) {
             struct sparse_fragment copy = fragment; /* so that the original stays in registers */
-            status = sparse_deliver(run, step, &copy);
+            status = sparse_consume(run, step, &copy);
         } else if (!combines) {
             sparse_copy_plain(target, fragment.data, fragment.bytes);
         } else if (step->flags & SPARSE_SWAPPED) {
