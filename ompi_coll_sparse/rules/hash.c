@@ -35,6 +35,8 @@ static uint64_t hash_rule(const struct sparse_rule *rule)
 uint64_t sparse_rules_hash(const struct sparse_rules *rules)
 {
     uint64_t hash = mix(1, rules->count);
+    if (rules->has_network)
+        hash = sparse_hash_bytes(hash, &rules->network, offsetof(struct sparse_network, eager));
     for (size_t i = 0; i < rules->count; i++)
         hash = mix(hash, hash_rule(&rules->list[i]));
     for (int i = 0; i < rules->component_count; i++)

@@ -122,7 +122,19 @@ const char *sparse_rules_commit(struct sparse_rules *rules)
     }
     while (rules->count < rules->drafted)
         sparse_rules_index(rules, rules->count++);
+    rules->has_network = rules->drafted_network;
     return NULL;
+}
+
+void sparse_rules_discard(struct sparse_rules *rules)
+{
+    rules->drafted = rules->count;
+    rules->drafted_network = rules->has_network;
+}
+
+const struct sparse_network *sparse_rules_network(const struct sparse_rules *rules)
+{
+    return rules->has_network ? &rules->network : NULL;
 }
 
 size_t sparse_rules_count(const struct sparse_rules *rules)

@@ -26,6 +26,9 @@ struct sparse_rules {
     size_t count, drafted, capacity;
     struct sparse_rule_block *blocks;
 
+    struct sparse_network network;
+    bool has_network, drafted_network;
+
     struct sparse_vocabulary known_components;
     const char *components[SPARSE_MAX_COMPONENTS]; /* in order of first use */
     int component_count;
@@ -41,6 +44,8 @@ char *sparse_rules_keep_name(struct sparse_rules *rules, const char *name);
 /* These two return NULL, or the cause of their failure. */
 const char *sparse_rules_draft(struct sparse_rules *rules, const struct sparse_rule *rule);
 const char *sparse_rules_commit(struct sparse_rules *rules);
+/* Drops what has not been committed. */
+void sparse_rules_discard(struct sparse_rules *rules);
 
 /* Enters the rule at `index` in its block. Rules are entered in order. */
 void sparse_rules_index(struct sparse_rules *rules, size_t index);

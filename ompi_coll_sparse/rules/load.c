@@ -17,7 +17,7 @@ static bool start(struct sparse_reader *reader, const char *text, size_t length)
 static bool finish(struct sparse_reader *reader, bool read)
 {
     const char *failure = read ? sparse_rules_commit(reader->rules) : NULL;
-    reader->rules->drafted = reader->rules->count;
+    sparse_rules_discard(reader->rules);
     return failure ? sparse_refuse(reader, "%s", failure) : read;
 }
 

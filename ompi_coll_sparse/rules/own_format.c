@@ -1,4 +1,4 @@
-/* Reads our own format: a rule, or `include default`, on each line. */
+/* Reads our own format: a rule, `include default` or `network ...` on each line. */
 #include "rules/reader.h"
 
 #include <string.h>
@@ -10,8 +10,10 @@ static const char default_text[] = {
 static bool fail_collective(struct sparse_reader *reader, bool starts_line)
 {
     struct sparse_vocabulary fitting = reader->collectives;
-    if (starts_line)
+    if (starts_line) {
         sparse_vocabulary_add(&fitting, "include");
+        sparse_vocabulary_add(&fitting, "network");
+    }
     return sparse_refuse_unknown(reader, &fitting);
 }
 
@@ -94,12 +96,54 @@ static bool read_include(struct sparse_reader *reader)
     return sparse_include_default(reader);
 }
 
+/* Joins the rest of the line, with commas for the blanks between figures. False if it is too long.
+ */
+static bool join_figures(struct sparse_scanner *scanner, char *text, size_t size)
+{
+    size_t used = 0;
+    for (bool after_mark = true; scanner->word.length > 0; sparse_scan_next(scanner)) {
+        struct sparse_word word = scanner->word;
+        bool mark = sparse_word_is(word, ",") || sparse_word_is(word, "=");
+        if (used + word.length + 2 > size)
+            return false;
+        if (!mark && !after_mark)
+            text[used++] = ',';
+        memcpy(text + used, word.text, word.length);
+        used += word.length;
+        after_mark = mark;
+    }
+    text[used] = '\0';
+    return true;
+}
+
+static bool read_network(struct sparse_reader *reader)
+{
+    struct sparse_rules *rules = reader->rules;
+    if (rules->drafted_network)
+        return sparse_refuse_at(reader, reader->scanner.word, "the network is given twice");
+    sparse_scan_next(&reader->scanner);
+    struct sparse_word first = reader->scanner.word;
+    char text[SPARSE_MESSAGE_BYTES];
+    rules->network = (struct sparse_network){0};
+    rules->drafted_network = join_figures(&reader->scanner, text, sizeof text) &&
+                             sparse_network_parse(text, &rules->network);
+    return rules->drafted_network ||
+           sparse_refuse_at(reader, first, "the network is not " SPARSE_NETWORK_WANTED);
+}
+
+static bool read_line(struct sparse_reader *reader)
+{
+    if (sparse_word_is(reader->scanner.word, "include"))
+        return read_include(reader);
+    if (sparse_word_is(reader->scanner.word, "network"))
+        return read_network(reader);
+    return read_rule(reader);
+}
+
 bool sparse_read_own_format(struct sparse_reader *reader)
 {
-    for (; !sparse_scan_done(&reader->scanner); sparse_scan_next(&reader->scanner)) {
-        bool include = sparse_word_is(reader->scanner.word, "include");
-        if (!(include ? read_include(reader) : read_rule(reader)))
+    for (; !sparse_scan_done(&reader->scanner); sparse_scan_next(&reader->scanner))
+        if (!read_line(reader))
             return false;
-    }
     return true;
 }

@@ -79,6 +79,12 @@ void sparse_options_print(const struct sparse_choice *choice, FILE *out)
         fputs(" order=fixed", out);
 }
 
+void sparse_rules_print_network(const struct sparse_rules *rules, FILE *out)
+{
+    fputs("network ", out);
+    sparse_network_print(&rules->network, out);
+}
+
 void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rule *rule, FILE *out)
 {
     end_column(sparse_collectives_print(rule->collectives, out), COLLECTIVES_COLUMNS, out);

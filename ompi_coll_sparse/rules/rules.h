@@ -3,6 +3,7 @@
 #define SPARSE_RULES_H
 
 #include "rules/tables.h"
+#include "topology/network.h"
 
 #include <stddef.h>
 #include <stdio.h>
@@ -87,6 +88,8 @@ size_t sparse_rules_count(const struct sparse_rules *rules);
 const struct sparse_rule *sparse_rules_at(const struct sparse_rules *rules, size_t index);
 int sparse_rules_component_count(const struct sparse_rules *rules);
 const char *sparse_rules_component(const struct sparse_rules *rules, int component);
+/* What the `network` line gives, for sparse_network_override; NULL without one. */
+const struct sparse_network *sparse_rules_network(const struct sparse_rules *rules);
 
 /* The first match behind `after` (NULL: from the top), or NULL. */
 const struct sparse_rule *sparse_rules_next(const struct sparse_rules *rules,
@@ -103,6 +106,8 @@ const char *sparse_choice_name(const struct sparse_rules *rules,
                                const struct sparse_choice *choice);
 /* Prints a rule as a line of our format, without the newline. */
 void sparse_rule_print(const struct sparse_rules *rules, const struct sparse_rule *rule, FILE *out);
+/* The same for the `network` line, which the rules must have. */
+void sparse_rules_print_network(const struct sparse_rules *rules, FILE *out);
 /* Prints "*", "8", "8-" or "8-64", in bytes with k, m and g if `units`. Returns the width. */
 int sparse_range_print(struct sparse_range range, bool units, FILE *out);
 /* Each after a space. */

@@ -17,6 +17,10 @@ int sparse_command_convert(int argc, char **argv)
     int remarks = 0;
     struct sparse_rules *rules = sparse_tool_read_rules(&arguments, stderr, &remarks);
 
+    if (sparse_rules_network(rules)) {
+        sparse_rules_print_network(rules, stdout);
+        putchar('\n');
+    }
     puts("# collective    level       size    bytes       choice [option=value ...]");
     bool included = false;
     for (size_t i = 0; i < sparse_rules_count(rules); i++) {

@@ -50,6 +50,10 @@ static inline char *printed(const struct sparse_rules *rules)
     size_t length;
     FILE *out = open_memstream(&text, &length);
     REQUIRE(out, "out of memory");
+    if (sparse_rules_network(rules)) {
+        sparse_rules_print_network(rules, out);
+        fputc('\n', out);
+    }
     for (size_t i = 0; i < sparse_rules_count(rules); i++) {
         sparse_rule_print(rules, sparse_rules_at(rules, i), out);
         fputc('\n', out);
