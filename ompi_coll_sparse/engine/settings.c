@@ -33,6 +33,20 @@ bool sparse_components_have(const struct sparse_components *set, const char *nam
     return set->bits[bit_of(name) / 64] >> bit_of(name) % 64 & 1;
 }
 
+bool sparse_exceeds_max_peers(const struct sparse_layout *layout, const char *whose,
+                              struct sparse_error *why)
+{
+    int given = sparse_settings.max_peers, least = given;
+    while (given && !sparse_links_of(sparse_settings.overlay, layout, least).fits)
+        least++;
+    if (least > given)
+        snprintf(why->message, sizeof why->message,
+                 "coll_sparse_max_peers: %d is too few for the %d nodes of %s; the least that "
+                 "would do is %d",
+                 given, layout->nodes, whose, least);
+    return least > given;
+}
+
 void sparse_say(const char *format, ...)
 {
     char line[2 * SPARSE_MESSAGE_BYTES];

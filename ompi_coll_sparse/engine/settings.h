@@ -20,6 +20,7 @@ extern struct sparse_settings {
     const char *error;                   /* what is wrong with them, or NULL */
     const char *report;                  /* NULL for none */
     bool agreed;                         /* the job has compared its settings */
+    bool in_use; /* a communicator has taken them before that, as under MPI sessions */
     enum sparse_overlay overlay;
     int max_peers; /* 0 for the default */
     struct sparse_network network;
@@ -30,6 +31,10 @@ extern struct sparse_settings {
 
 void sparse_components_add(struct sparse_components *set, const char *name);
 bool sparse_components_have(const struct sparse_components *set, const char *name);
+
+/* Whether the layout needs more than `max_peers`. If so, `why` says what would do. */
+bool sparse_exceeds_max_peers(const struct sparse_layout *layout, const char *whose,
+                              struct sparse_error *why);
 
 /* One line on standard error, in one piece. */
 __attribute__((format(printf, 1, 2))) void sparse_say(const char *format, ...);

@@ -18,6 +18,7 @@ struct opinion {
     int differing[TOPICS]; /* the lowest whose value is not the first's */
     uint64_t values[TOPICS];
     struct sparse_components components;
+    struct sparse_transport transport;
 };
 
 static int lower(int a, int b)
@@ -36,6 +37,7 @@ static void merge(void *target, const void *left, const void *right, size_t byte
             lower(merged.differing[topic],
                   a->values[topic] == b->values[topic] ? other->differing[topic] : other->first);
     sparse_bitwise_and()(&merged.components, &a->components, &b->components, sizeof a->components);
+    merged.transport = sparse_transport_common(a->transport, b->transport);
     *(struct opinion *)target = merged;
 }
 
@@ -75,14 +77,20 @@ int sparse_agree(ompi_communicator_t *comm, const struct sparse_layout *layout,
     int rank = ompi_comm_rank(comm), topic = 0;
     error = sparse_settings.error ? sparse_settings.error : error;
     struct opinion all = own_opinion(rank, rules, error);
+    bool starts_job = comm == MPI_COMM_WORLD && !sparse_settings.agreed;
+    /* Plans that ranks have already made must fit those that they make later. */
+    if (starts_job && !sparse_settings.in_use)
+        all.transport = sparse_transport_here();
     int status = sparse_service(layout, comm, &all, sizeof all, merge);
     if (status != OMPI_SUCCESS)
         return status;
     while (topic < TOPICS && all.differing[topic] == INT_MAX)
         topic++;
     if (all.failed == INT_MAX && topic == TOPICS) {
-        if (comm == MPI_COMM_WORLD)
+        if (starts_job)
             sparse_settings.everywhere = all.components;
+        if (starts_job && all.transport.kind != SPARSE_PRESUMED)
+            sparse_settings_use(all.transport);
         return OMPI_SUCCESS;
     }
 

@@ -6,7 +6,8 @@
 #include "rules/rules.h"
 
 /* Compares the settings and `rules`, and stops the job with one message if they differ or if any
- * rank has an `error` (else NULL). Collective. */
+ * rank has an `error` (else NULL). In MPI_Init it also settles what the ranks find for themselves:
+ * the components and the transport. Collective. */
 int sparse_agree(ompi_communicator_t *comm, const struct sparse_layout *layout,
                  const struct sparse_rules *rules, const char *error);
 

@@ -102,7 +102,9 @@ static void start_job(ompi_communicator_t *world)
     struct sparse_map *map = NULL;
     int status = sparse_maps_survey(world, &map);
     if (status == OMPI_SUCCESS) {
-        status = sparse_agree(world, &map->layout, NULL, NULL);
+        struct sparse_error why;
+        bool exceeds = sparse_exceeds_max_peers(&map->layout, "MPI_COMM_WORLD", &why);
+        status = sparse_agree(world, &map->layout, NULL, exceeds ? why.message : NULL);
         sparse_map_release(map);
     }
     if (status == OMPI_SUCCESS && sparse_settings.report)
@@ -141,6 +143,8 @@ static mca_coll_base_module_t *query(ompi_communicator_t *comm, int *offered)
         sparse_count_declined();
         return NULL;
     }
+    if (!sparse_settings.agreed)
+        sparse_settings.in_use = true;
     mca_coll_base_module_t *module = sparse_module_new();
     /* Declining on this rank alone would leave the others waiting. */
     if (!module)

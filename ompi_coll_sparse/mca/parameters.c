@@ -12,6 +12,7 @@ enum { ABOVE_BASIC = 11 };
 static struct {
     int priority;
     const char *rules_file;
+    struct sparse_network network;
     bool dump;
 } given;
 
@@ -33,6 +34,13 @@ static struct parameter {
     {"overlay", "spread", &sparse_overlay_kind, &sparse_settings.overlay, MUST_AGREE,
      OPAL_INFO_LVL_3,
      "Which ranks of different nodes may talk to each other: spread, circulant, ring_tree or mesh"},
+    {"max_peers", "auto", &sparse_count_or_auto, &sparse_settings.max_peers, MUST_AGREE,
+     OPAL_INFO_LVL_3,
+     "The most ranks on other nodes that one rank talks to, under the spread overlay. auto is 16, "
+     "or twice the binary logarithm of the nodes if that is more"},
+    {"network", "auto", &sparse_network_kind, &given.network, MUST_AGREE, OPAL_INFO_LVL_3,
+     "The network between the nodes, for the cost model: auto (from the PML and its "
+     "transport), " SPARSE_NETWORK_WANTED},
     {"reproducible", "false", &sparse_boolean, &sparse_settings.reproducible, MUST_AGREE,
      OPAL_INFO_LVL_3, "Make reductions give the same bits under any placement of the same ranks"},
     {"max_scratch", "64m", &sparse_size_from_1k, &sparse_settings.max_scratch, MUST_AGREE,
@@ -167,6 +175,16 @@ static void keep_named_components(const struct sparse_rules *rules)
     }
 }
 
+void sparse_settings_use(struct sparse_transport transport)
+{
+    const struct sparse_rules *rules = sparse_settings.rules;
+    struct sparse_network network = sparse_transport_network(transport);
+    if (rules && sparse_rules_network(rules))
+        sparse_network_override(&network, sparse_rules_network(rules));
+    sparse_network_override(&network, &given.network);
+    sparse_settings.network = network;
+}
+
 void sparse_settings_load(void)
 {
     struct sparse_settings *settings = &sparse_settings;
@@ -176,7 +194,6 @@ void sparse_settings_load(void)
         opal_argv_append_nosize(&settings->loaded, item->cli_component->mca_component_name);
         sparse_components_add(&settings->everywhere, item->cli_component->mca_component_name);
     }
-    settings->network = sparse_tcp_network;
     bool loaded = true;
     for (int i = 0; i < PARAMETERS; i++)
         loaded = load(i) && loaded;
@@ -186,12 +203,26 @@ void sparse_settings_load(void)
         keep_named_components(settings->rules);
     }
     settings->error = loaded ? NULL : error.message;
+    sparse_settings_use((struct sparse_transport){SPARSE_PRESUMED, 0});
     sparse_pool_limit(settings->max_scratch / 2);
+}
+
+static void dump_network(void)
+{
+    char figures[SPARSE_MESSAGE_BYTES] = "";
+    FILE *out = fmemopen(figures, sizeof figures - 1, "w");
+    if (!out)
+        return;
+    sparse_network_print(&sparse_settings.network, out);
+    fclose(out);
+    sparse_say("network %s  # eager limit %zu", figures, sparse_settings.network.eager);
 }
 
 void sparse_settings_dump(void)
 {
     const struct sparse_rules *lists[] = {sparse_settings.forced, sparse_settings.rules};
+    if (given.dump)
+        dump_network();
     for (int list = 0; given.dump && list < 2; list++) {
         for (size_t i = 0; i < sparse_rules_count(lists[list]); i++) {
             char line[SPARSE_MESSAGE_BYTES] = "";
@@ -218,6 +249,6 @@ void sparse_settings_free(void)
     settings->rules = settings->built_in = settings->forced = NULL;
     settings->loaded = NULL;
     settings->everywhere = (struct sparse_components){0};
-    settings->agreed = false;
+    settings->agreed = settings->in_use = false;
     sparse_pool_limit(0);
 }

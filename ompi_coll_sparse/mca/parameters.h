@@ -3,6 +3,7 @@
 #define SPARSE_PARAMETERS_H
 
 #include "compat/compat.h"
+#include "mca/transport.h"
 
 void sparse_parameters_register(const mca_base_component_t *component);
 
@@ -17,6 +18,8 @@ const char *sparse_parameter_name(int index);
 /* Reads the parameters and the rules. What is wrong is left in the settings, for the ranks to
  * report together. */
 void sparse_settings_load(void);
+/* Takes the transport's figures, but for those that the rules or the parameter give. */
+void sparse_settings_use(struct sparse_transport transport);
 void sparse_settings_dump(void);
 void sparse_settings_free(void);
 

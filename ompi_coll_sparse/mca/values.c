@@ -2,6 +2,7 @@
 
 #include "rules/hash.h"
 #include "rules/rules.h"
+#include "rules/words.h"
 #include "topology/overlay.h"
 
 #include <limits.h>
@@ -24,6 +25,23 @@ static bool read_integer(const char *text, void *setting)
 static bool read_count(const char *text, void *setting)
 {
     return read_integer(text, setting) && *(int *)setting >= 0;
+}
+
+static bool is_auto(const char *text)
+{
+    return sparse_word_is((struct sparse_word){.text = text, .length = strlen(text)}, "auto");
+}
+
+static bool read_count_or_auto(const char *text, void *setting)
+{
+    *(int *)setting = 0;
+    return is_auto(text) || (read_integer(text, setting) && *(int *)setting > 0);
+}
+
+static bool read_network(const char *text, void *setting)
+{
+    *(struct sparse_network *)setting = (struct sparse_network){0};
+    return is_auto(text) || sparse_network_parse(text, setting);
 }
 
 static bool read_size(const char *text, void *setting)
@@ -60,6 +78,11 @@ const struct sparse_kind sparse_size_from_1k = {
     read_size_from_1k, sizeof(size_t), "a size of 1k or more, such as 65536, 512k, 64m or 1g"};
 const struct sparse_kind sparse_overlay_kind = {read_overlay, sizeof(enum sparse_overlay),
                                                 "one of spread, circulant, ring_tree, mesh"};
+const struct sparse_kind sparse_count_or_auto = {read_count_or_auto, sizeof(int),
+                                                 "auto or a number from 1 to 2147483647"};
+/* The eager limit is the transport's, whatever a name says. */
+const struct sparse_kind sparse_network_kind = {
+    read_network, offsetof(struct sparse_network, eager), "auto, " SPARSE_NETWORK_WANTED};
 const struct sparse_kind sparse_text = {read_text, sizeof(const char *), "text"};
 
 uint64_t sparse_value_digest(const struct sparse_kind *kind, const void *setting)

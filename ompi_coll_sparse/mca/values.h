@@ -8,7 +8,7 @@
 
 struct sparse_kind {
     bool (*read)(const char *text, void *setting); /* false if the text is wrong */
-    size_t bytes;                                  /* of the setting */
+    size_t bytes;                                  /* of the setting, that count */
     const char *wanted;                            /* completes "... is not" */
 };
 
@@ -16,6 +16,8 @@ extern const struct sparse_kind sparse_boolean;                   /* bool */
 extern const struct sparse_kind sparse_integer, sparse_count;     /* int */
 extern const struct sparse_kind sparse_size, sparse_size_from_1k; /* size_t */
 extern const struct sparse_kind sparse_overlay_kind;              /* enum sparse_overlay */
+extern const struct sparse_kind sparse_count_or_auto;             /* int; 0 for auto */
+extern const struct sparse_kind sparse_network_kind; /* struct sparse_network; 0 where left out */
 extern const struct sparse_kind sparse_text; /* const char *, into the text; NULL if it is empty */
 
 /* Equal for equal settings, however they were spelled. */

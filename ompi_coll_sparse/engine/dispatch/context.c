@@ -2,6 +2,8 @@
 
 #include "engine/settings.h"
 
+#include <inttypes.h>
+
 struct question {
     struct sparse_context *context;
     const struct sparse_map *map;
@@ -67,6 +69,27 @@ static void trace(const struct sparse_decision *decision, struct sparse_situatio
         sparse_say("%s", lines[0]);
 }
 
+void sparse_trace_settled(const struct sparse_plan *plan)
+{
+    const struct sparse_problem *problem = &plan->problem;
+    const struct sparse_choice *settled = &plan->between;
+    if (problem->choice[SPARSE_INTER_NODE].algorithm != SPARSE_FASTEST || !settled->segment)
+        return;
+    char line[SPARSE_MESSAGE_BYTES];
+    snprintf(line, sizeof line, "fastest for %s on %d nodes is %s radix=%d rails=%d",
+             sparse_collectives[problem->collective].name, problem->layout->nodes,
+             sparse_algorithms[settled->algorithm].name, settled->radix, settled->rails);
+    if (sparse_is_new(line))
+        sparse_say("%s segment=%" PRIu64, line, settled->segment);
+}
+
+static void warn_of_peers(const struct sparse_layout *layout)
+{
+    struct sparse_error why;
+    if (sparse_exceeds_max_peers(layout, "a communicator", &why) && sparse_is_new("max_peers"))
+        sparse_say("warning: %s", why.message);
+}
+
 static void append(char *name, const char *text)
 {
     strncat(name, text, SPARSE_TALLY_NAME - 1 - strlen(name));
@@ -108,6 +131,8 @@ int sparse_context_decide(struct sparse_context *context, const struct sparse_ke
 
     *verdict = (struct sparse_verdict){.bytes = situation.bytes, .decision = decision};
     if (decision.outcome == SPARSE_PLANNED) {
+        if (ompi_comm_rank(context->comm) == 0)
+            warn_of_peers(layout);
         verdict->planned = true;
         verdict->portable = form == SPARSE_BLOCKING && context->edition == 0 &&
                             !question.about_components && !decision.delegates;

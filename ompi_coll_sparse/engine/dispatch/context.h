@@ -5,6 +5,7 @@
 #include "engine/counters.h"
 #include "engine/dispatch/describe.h"
 #include "engine/run/levels.h"
+#include "plan/program.h"
 #include "rules/decide.h"
 
 struct sparse_context {
@@ -34,6 +35,9 @@ const struct sparse_map *sparse_context_map(struct sparse_context *context);
  * point of the program, so they never see the communicator's own rules. */
 int sparse_context_decide(struct sparse_context *context, const struct sparse_key *key,
                           enum sparse_form form, bool internal, struct sparse_verdict *verdict);
+
+/* Says, once, what the cost model has chosen for `fastest`. */
+void sparse_trace_settled(const struct sparse_plan *plan);
 
 void sparse_context_free(struct sparse_context *context);
 

@@ -176,6 +176,8 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
     sparse_problem_adopt(&problem, &entry->verdict.decision);
     bool planned =
         divide_buffers(entry, call, &problem) && sparse_plan_start(&entry->plan, &problem);
+    if (planned && sparse_settings.trace && ompi_comm_rank(lane->run.comm) == 0)
+        sparse_trace_settled(&entry->plan);
     sparse_cache_weigh(&lane->cache, entry);
     return planned;
 }
