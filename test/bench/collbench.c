@@ -1,24 +1,29 @@
 /* Times MPI collectives through the public API only, so one binary measures any component.
  *
- *   collbench [-t SECONDS_PER_CASE] [-s BYTES,BYTES,...] [CASE ...]
+ *   collbench [-l] [-t SECONDS_PER_CASE] [-s BYTES,BYTES,...] [CASE ...]
  *
  * Prints "case bytes microseconds" per line: the median over batches of the slowest rank's
  * time per call. BYTES is the whole vector for bcast, reduce, allreduce and the scans; for the
  * rest it is the largest buffer that a rank holds, so one block is BYTES / ranks (8 at least).
  * Roots rotate, and every cache line of the input is rewritten before each call, as in a real
  * program: otherwise the data never moves between cores.
+ *
+ * -l times lone calls instead, for a network in slow motion: all ranks start at one instant of this
+ * machine's clock, and the call lasts until the last one returns. The figure is the median of
+ * three.
  */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 #define F64 MPI_DOUBLE
-enum { BATCHES = 7, LINE = 64 / sizeof(double) };
+enum { BATCHES = 7, LONE_CALLS = 3, PIECES = 64, LINE = 64 / sizeof(double) };
 
-static int rank, ranks, count, block, *counts, *displs;
+static int lone, rank, ranks, count, block, *counts, *displs;
 static double *in, *out;
 
 static void touch(int n)
@@ -164,6 +169,52 @@ static void ibcast(int root)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/* The vector in pieces, of one element at least, that are all under way at once. */
+static void in_flight(int root)
+{
+    MPI_Request requests[PIECES];
+    size_t piece = count < PIECES ? 1 : count / PIECES;
+    (void)root;
+    touch(count);
+    for (size_t i = 0; i < PIECES; i++)
+        MPI_Iallreduce(in + i * piece, out + i * piece, (int)piece, F64, MPI_SUM, WORLD,
+                       &requests[i]);
+    MPI_Waitall(PIECES, requests, MPI_STATUSES_IGNORE);
+}
+
+static int neighbour(const int dims[3], const int step[3], int sign)
+{
+    int at[3] = {rank / dims[2] / dims[1], rank / dims[2] % dims[1], rank % dims[2]}, found = 0;
+    for (int k = 0; k < 3; k++)
+        found = found * dims[k] + (at[k] + sign * step[k] + dims[k]) % dims[k];
+    return found;
+}
+
+/* The 26 neighbours on a periodic grid. A face has an eighth of the vector, and an edge a sixteenth
+ * of a face. */
+static void halo(int root)
+{
+    static MPI_Comm graph = MPI_COMM_NULL;
+    int dims[3] = {0}, to[26], from[26], sizes[26], starts[26], n = 0, total = 0;
+    (void)root;
+    MPI_Dims_create(ranks, 3, dims);
+    for (int d = 0; d < 27; d++) {
+        int step[3] = {d / 9 - 1, d / 3 % 3 - 1, d % 3 - 1};
+        int moves = abs(step[0]) + abs(step[1]) + abs(step[2]);
+        if (moves == 0)
+            continue;
+        to[n] = neighbour(dims, step, 1);
+        from[n] = neighbour(dims, step, -1);
+        starts[n] = total;
+        total += sizes[n++] = 1 + (moves == 1 ? count / 8 : moves == 2 ? count / 128 : 0);
+    }
+    if (graph == MPI_COMM_NULL)
+        MPI_Dist_graph_create_adjacent(WORLD, n, from, sizes, n, to, sizes, MPI_INFO_NULL, 0,
+                                       &graph);
+    touch(total);
+    MPI_Neighbor_alltoallv(in, sizes, starts, F64, out, sizes, starts, F64, graph);
+}
+
 static void comm_dup(int root)
 {
     MPI_Comm c;
@@ -205,6 +256,8 @@ static const struct test {
     {SIZED(reduce_scatter)},
     {"iallreduce", iallreduce, 1, 0},
     {"ibcast", ibcast, 1, 0},
+    {"in_flight", in_flight, 1, 0},
+    {"halo", halo, 1, 0},
     {"comm_dup", comm_dup, 0, 0},
     {"comm_split", comm_split, 0, 0},
 };
@@ -221,9 +274,63 @@ static double batch(const struct test *test, int calls)
     return seconds / calls;
 }
 
+/* Unlike MPI_Wtime, the same on all ranks of one machine. */
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* The ranks agree on the start by an allreduce of the component under test, so the start is set
+ * well after the last of them has heard it. */
+static double lone_call(const struct test *test, int root)
+{
+    static double agreeing = 0.2; /* how long that took last time */
+    double start = now();
+    MPI_Allreduce(MPI_IN_PLACE, &start, 1, F64, MPI_MAX, WORLD);
+    double seconds[2] = {now() - start};
+    start += 1.5 * agreeing + 0.005;
+    for (int flag; now() < start;)
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &flag, MPI_STATUS_IGNORE);
+    test->call(root);
+    seconds[1] = now() - start;
+    /* Ranks that finish early keep their next messages out of the others' way. */
+    while (now() < start + 2 * agreeing)
+        usleep(500);
+    MPI_Allreduce(MPI_IN_PLACE, seconds, 2, F64, MPI_MAX, WORLD);
+    agreeing = seconds[0];
+    return seconds[1];
+}
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *times, int samples)
+{
+    qsort(times, samples, sizeof *times, ascending);
+    return times[samples / 2];
+}
+
+static double time_lone_calls(const struct test *test, long bytes)
+{
+    int root = (int)((bytes / 8 + (test - tests)) * 7 % ranks);
+    double times[LONE_CALLS];
+    test->call(root); /* opens the connections */
+    for (int i = 0; i < LONE_CALLS; i++)
+        times[i] = lone_call(test, root);
+    return median(times, LONE_CALLS);
+}
+
+static double time_batches(const struct test *test, double budget)
+{
+    batch(test, ranks); /* once per root: opens the connections */
+    double times[BATCHES], calls = budget / BATCHES / batch(test, 4);
+    for (int i = 0; i < BATCHES; i++)
+        times[i] = batch(test, calls < 3 ? 3 : (int)calls);
+    return median(times, BATCHES);
 }
 
 static void measure(const struct test *test, long bytes, double budget)
@@ -234,16 +341,12 @@ static void measure(const struct test *test, long bytes, double budget)
         counts[r] = block - block * (r % 3) / 4;
         displs[r] = r * block;
     }
-    in = calloc((size_t)count + ranks, sizeof *in);
-    out = calloc((size_t)count + ranks, sizeof *out);
+    in = calloc((size_t)count + ranks + PIECES, sizeof *in);
+    out = calloc((size_t)count + ranks + PIECES, sizeof *out);
 
-    batch(test, ranks); /* once per root: opens the connections */
-    double times[BATCHES], calls = budget / BATCHES / batch(test, 4);
-    for (int i = 0; i < BATCHES; i++)
-        times[i] = batch(test, calls < 3 ? 3 : (int)calls);
-    qsort(times, BATCHES, sizeof *times, ascending);
+    double seconds = lone ? time_lone_calls(test, bytes) : time_batches(test, budget);
     if (rank == 0) {
-        printf("%s %ld %.3f\n", test->name, bytes, 1e6 * times[BATCHES / 2]);
+        printf("%s %ld %.3f\n", test->name, bytes, 1e6 * seconds);
         fflush(stdout);
     }
     free(in);
@@ -259,8 +362,10 @@ int main(int argc, char **argv)
     MPI_Comm_size(WORLD, &ranks);
     counts = calloc(ranks, sizeof *counts);
     displs = calloc(ranks, sizeof *displs);
-    for (int option; (option = getopt(argc, argv, "t:s:")) != -1;) {
-        if (option == 't')
+    for (int option; (option = getopt(argc, argv, "lt:s:")) != -1;) {
+        if (option == 'l')
+            lone = 1;
+        else if (option == 't')
             budget = strtod(optarg, NULL);
         else if (option == 's')
             sizes = optarg;
