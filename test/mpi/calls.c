@@ -11,6 +11,7 @@ static const char help[] =
     "  blocking, nonblocking, persistent, matrices, bytes=N, times=N\n"
     "                                for the calls that follow (8 bytes, once)\n"
     "  dup=RULES, set=RULES          coll_sparse_rules, on a new communicator or on this one\n"
+    "  alternate                     go on with every second rank of MPI_COMM_WORLD\n"
     "  world                         go back to MPI_COMM_WORLD\n"
     "  usage                         print rank 0's shared memory\n";
 
@@ -53,6 +54,8 @@ static bool change_setting(const char *word, const char *value)
         times = strtol(value, NULL, 0);
     else if (strcmp(word, "dup") == 0 || strcmp(word, "set") == 0)
         give_rules(value, word[0] == 'd');
+    else if (strcmp(word, "alternate") == 0)
+        MPI_Comm_split(WORLD, rank_in(WORLD) % 2, 0, &comm);
     else if (strcmp(word, "world") == 0)
         comm = WORLD;
     else
