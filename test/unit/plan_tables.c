@@ -1,11 +1,13 @@
 /* Every collective, algorithm and overlay of the tables, on every node count up to 70 and from
  * every root, and then on random layouts with random options. Usage: plan_tables [RANDOM_CASES] */
+#include "rules/applies.h"
 #include "scenario.h"
+#include "topology/digits.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NODES = 70, MOST_RANKS = 256, RULES_BYTES = 512, SCRATCH = 64 << 20 };
+enum { MOST_NODES = 70, MOST_RANKS = 256, MOST_HOPS = 3, RULES_BYTES = 512, SCRATCH = 64 << 20 };
 
 static struct sparse_layout random_layout(int nodes, int most_per_node, bool shuffled)
 {
@@ -27,54 +29,73 @@ static struct sparse_layout random_layout(int nodes, int most_per_node, bool shu
     return layout;
 }
 
-static bool suits(enum sparse_algorithm algorithm, enum sparse_collective collective,
-                  enum sparse_overlay overlay)
+static bool suits(enum sparse_algorithm algorithm, const struct scenario *s)
 {
     const struct sparse_algorithm_info *info = &sparse_algorithms[algorithm];
-    return info->level == SPARSE_INTER_NODE && (info->collectives & SPARSE_BIT(collective)) &&
-           (!(info->needs & SPARSE_NEEDS_MESH) || overlay == SPARSE_MESH) &&
-           (!(info->needs & SPARSE_NEEDS_SKIPS) || overlay != SPARSE_RING_TREE);
+    struct sparse_links links = sparse_links_of(s->overlay, s->layout, s->max_peers);
+    struct sparse_conditions call = {s->collective, s->layout->ranks, .consecutive = true, .commutative = true};
+    sparse_conditions_of_links(&call, &links);
+    return info->level == SPARSE_INTER_NODE && (info->collectives & SPARSE_BIT(s->collective)) &&
+           !sparse_why_not_between_nodes(algorithm, &call);
 }
 
-/* Trees on the mesh are those of the circulant, and only the first few roots are new there. */
-static int from_every_root(struct scenario s, enum sparse_algorithm algorithm)
+/* A circulant looks the same from every node, so only ring_tree needs more than a few roots. */
+static int from_many_roots(struct scenario s, enum sparse_algorithm algorithm)
 {
     char rules[RULES_BYTES];
-    snprintf(rules, sizeof rules, "%s inter_node * * %s", sparse_collectives[s.collective].name,
-             sparse_algorithms[algorithm].name);
+    int nodes = s.layout->nodes;
+    int roots = !sparse_has_trait(s.collective, SPARSE_ROOTED) ? 1 : s.overlay == SPARSE_RING_TREE && algorithm == SPARSE_TREE ? nodes : 2;
     s.rules = rules;
-    int roots = !sparse_has_trait(s.collective, SPARSE_ROOTED)           ? 1
-                : s.overlay == SPARSE_MESH && algorithm != SPARSE_DIRECT ? 2
-                                                                         : s.layout->nodes;
-    for (int node = 0; node < roots && node < s.layout->nodes; node++) {
+    for (int i = 0; i < roots; i++) {
+        int node = roots == nodes ? i : draw(nodes);
+        snprintf(rules, sizeof rules, "%s inter_node * * %s radix=%d", sparse_collectives[s.collective].name,
+                 sparse_algorithms[algorithm].name, 2 + draw(draw(2) ? 8 : nodes));
         s.root = sparse_node_start(s.layout, node) + draw(sparse_node_size(s.layout, node));
         s.eager = draw(2);
         struct outcome outcome = perform(&s);
-        if (!outcome.rules_applied || (s.layout->nodes > 1) != (outcome.network_messages > 0))
+        if (!outcome.rules_applied || (nodes > 1) != (outcome.network_messages > 0) ||
+            (nodes > 1 && algorithm != SPARSE_FASTEST && outcome.between.algorithm != algorithm))
             reject(&s, "the algorithm did not run");
     }
     return roots;
 }
 
-static int every_node_count(int most)
+/* Under `spread`, the budget is now the default, and now so small that routes take several hops. */
+static int on_every_overlay(struct scenario s, int hops_seen[MOST_HOPS + 1])
 {
     int cases = 0;
+    for (int variant = 0; variant <= SPARSE_OVERLAYS; variant++) {
+        s.overlay = variant < SPARSE_OVERLAYS ? variant : SPARSE_SPREAD;
+        s.max_peers = variant < SPARSE_OVERLAYS ? 0 : 2 * sparse_log2(s.layout->nodes);
+        struct sparse_links links = sparse_links_of(s.overlay, s.layout, s.max_peers);
+        if (s.overlay == SPARSE_SPREAD)
+            hops_seen[sparse_smaller(sparse_digit_count(s.layout->nodes, links.radix), MOST_HOPS)]++;
+        for (int algorithm = 0; algorithm < SPARSE_ALGORITHMS; algorithm++)
+            if (suits(algorithm, &s) && (s.overlay == SPARSE_SPREAD || s.layout->nodes <= 20 || draw(3) == 0))
+                cases += from_many_roots(s, algorithm);
+    }
+    return cases;
+}
+
+static int every_node_count(int most)
+{
+    int cases = 0, hops_seen[MOST_HOPS + 1] = {0};
     for (int nodes = 1; nodes <= most; nodes++) {
-        struct sparse_layout layout = random_layout(nodes, nodes <= 20 ? 3 : 1, false);
+        struct sparse_layout layout = random_layout(nodes, nodes <= 20 ? 3 : 2, false);
         for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
-            for (int overlay = 0; overlay < SPARSE_OVERLAYS; overlay++)
-                for (int algorithm = 0; algorithm < SPARSE_ALGORITHMS; algorithm++)
-                    if (suits(algorithm, collective, overlay))
-                        cases += from_every_root((struct scenario){.collective = collective,
-                                                                   .layout = &layout,
-                                                                   .overlay = overlay,
-                                                                   .unit = 8,
-                                                                   .elements = 1 + draw(3),
-                                                                   .max_scratch = SCRATCH,
-                                                                   .shared_memory = true,
-                                                                   .seed = nodes},
-                                                 algorithm);
+            cases += on_every_overlay((struct scenario){.collective = collective,
+                                                        .layout = &layout,
+                                                        .unit = 8,
+                                                        .elements = 1 + draw(5),
+                                                        .max_scratch = SCRATCH,
+                                                        .shared_memory = true,
+                                                        .seed = nodes},
+                                      hops_seen);
         sparse_layout_free(&layout);
+    }
+    if (!hops_seen[1] || !hops_seen[2] || !hops_seen[MOST_HOPS]) {
+        puts("not ok: spread was not tried with one, two and three hops");
+        exit(EXIT_FAILURE);
     }
     return cases;
 }
@@ -106,12 +127,29 @@ static void random_rules(const struct scenario *s, char *rules)
         if (!delegated && level == SPARSE_INTER_NODE && draw(2))
             fprintf(out, " message=%zu",
                     SPARSE_MIN_MESSAGE + bytes / 16 + draw(1 + (int)bytes / 2));
-        int pattern = draw(SPARSE_PATTERNS);
-        if (!delegated && level == SPARSE_INTRA_NODE &&
-            (sparse_patterns[pattern].collectives & SPARSE_BIT(s->collective)))
-            fprintf(out, " fanin=%d pattern=%s", 1 + draw(5), sparse_patterns[pattern].name);
+        if (!delegated && level == SPARSE_INTER_NODE && draw(2))
+            fprintf(out, " radix=%d rails=%d", 2 + draw(6), 1 + draw(8));
+        int pattern = draw(SPARSE_ALGORITHMS);
+        while (!(sparse_algorithms[pattern].as_pattern & SPARSE_BIT(s->collective)))
+            pattern = draw(SPARSE_ALGORITHMS);
+        if (!delegated && level == SPARSE_INTRA_NODE && draw(4))
+            fprintf(out, " fanin=%d pattern=%s", 1 + draw(5), sparse_algorithms[pattern].name);
     }
     fclose(out);
+}
+
+static void draw_places(const struct sparse_layout *layout, struct sparse_place *places)
+{
+    bool in_order = draw(2);
+    for (int node = 0; node < layout->nodes; node++) {
+        int size = sparse_node_size(layout, node);
+        for (int member = 0; member < size; member++) {
+            int cache = in_order ? member * 6 / size : draw(6);
+            places[member] = (struct sparse_place){{1 + cache / 4, 1 + cache / 2, 1 + cache}, 0};
+        }
+        sparse_places_sort(places, size);
+        places += size;
+    }
 }
 
 static void random_case(int number)
@@ -120,12 +158,18 @@ static void random_case(int number)
     char rules[RULES_BYTES];
     bool large = draw(40) == 0;
     int nodes = draw(5) ? 1 + draw(large ? 4 : 11) : 1;
-    struct sparse_layout layout =
-        random_layout(nodes, nodes == 1 && !large ? 14 : 1 + draw(large ? 3 : 5), draw(2));
+    bool wide = !large && draw(8) == 0; /* nodes that have more carriers than a holder polls */
+    struct sparse_layout layout = random_layout(
+        nodes, nodes == 1 && !large ? 20 : wide ? 12 : 1 + draw(large ? 3 : 5), draw(2));
+    struct sparse_place places[MOST_RANKS];
+    draw_places(&layout, places);
     struct scenario s = {.collective = draw(SPARSE_COLLECTIVES),
                          .layout = &layout,
-                         .rules = rules,
-                         .overlay = draw(SPARSE_OVERLAYS),
+                         .places = draw(3) ? NULL : places,
+.rules = rules,
+.overlay = draw(2) ? SPARSE_SPREAD : draw(SPARSE_OVERLAYS),
+.max_peers = draw(2) ? 0 : 1 + draw(8),
+.network = draw(4) ? NULL : &sparse_fabric_network,
                          .root = draw(layout.ranks),
                          .percent_empty = draw(3) * 45,
                          .in_place = draw(3) == 0,
@@ -134,10 +178,11 @@ static void random_case(int number)
                          .seed = number};
     bool reduces = sparse_has_trait(s.collective, SPARSE_REDUCES);
     s.unit = reduces ? units[draw(large ? 6 : 5)] : 1;
-    s.elements = 1 + draw((large ? 200000 : draw(4) ? 300 : 5000) / (int)s.unit);
+    s.elements = 1 + draw((large ? 200000 : wide || draw(4) ? 300 : 5000) / (int)s.unit);
     s.max_scratch = draw(4) ? SCRATCH : large ? 1 << 20 : 16 << 10;
     s.operation = reduces ? draw(3) : ADDITION;
     s.reproducible = draw(4) == 0;
+    s.uncut = reduces && draw(8) == 0;
     random_rules(&s, rules);
     struct outcome shared = perform(&s);
     s.shared_memory = false;
@@ -146,10 +191,9 @@ static void random_case(int number)
         reject(&s, "point-to-point combines in another order than shared memory");
     if (shared.decision.delegates && !shared.delegations && !s.percent_empty)
         reject(&s, "nothing was delegated");
-    /* A result that waits to be put in place is the user's data, and not scratch. */
-    size_t allowed = s.max_scratch + (s.in_place && reduces ? s.unit * s.elements + 4096 : 0);
-    if (large && s.unit < SPARSE_LARGEST_SLOT_ELEMENT &&
-        sparse_max(shared.most_scratch, plain.most_scratch) > allowed)
+    /* Scratch is aligned, and headers take some for each rank. */
+    size_t allowed = s.max_scratch + 4 * s.unit + 512 * (size_t)layout.ranks;
+    if (sparse_max(shared.most_scratch, plain.most_scratch) > allowed && !shared.decision.delegates)
         reject(&s, "too much scratch");
     if (s.reproducible && s.operation == FINGERPRINT) {
         struct sparse_layout elsewhere;
@@ -158,6 +202,7 @@ static void random_case(int number)
             ids[rank] = draw(4);
         sparse_layout_build(&elsewhere, ids, layout.ranks, 4);
         s.layout = &elsewhere;
+        s.places = NULL;
         if (perform(&s).fingerprint != plain.fingerprint)
             reject(&s, "the placement changed a reproducible result");
         sparse_layout_free(&elsewhere);
@@ -165,29 +210,45 @@ static void random_case(int number)
     sparse_layout_free(&layout);
 }
 
-/* Blocks that are lent, joined into runs, and moved in several rounds. */
-static void large_alltoall(int number)
+/* Many segments, so that pipelines fill and their steady part is rolled up. Returns whether it was. */
+static bool long_pipeline(int number)
 {
-    static const enum sparse_collective forms[] = {SPARSE_ALLTOALL, SPARSE_ALLTOALLV};
     char rules[RULES_BYTES];
-    snprintf(rules, sizeof rules, "* inter_node * * %s segment=%dk message=%dk",
-             draw(2) ? "shortest" : "tree", 30 + draw(100), 40 + draw(100));
-    struct sparse_layout layout = random_layout(2 + draw(5), 4, draw(2));
-    struct scenario s = {.collective = forms[draw(2)],
+    struct sparse_layout layout = random_layout(1 + draw(7), 3, draw(3) == 0);
+    struct scenario s = {.collective = draw(SPARSE_COLLECTIVES),
                          .layout = &layout,
                          .rules = rules,
-                         .unit = 1,
-                         .elements = 2000 + draw(60000),
-                         .percent_empty = draw(3) * 40,
+                         .overlay = draw(2) ? SPARSE_SPREAD : draw(SPARSE_OVERLAYS),
+                         .root = draw(layout.ranks),
+                         .unit = 8,
+                         .elements = 500 + draw(1500),
                          .max_scratch = SCRATCH,
                          .in_place = draw(3) == 0,
-                         .shared_memory = true,
+                         .shared_memory = draw(4),
                          .eager = draw(2),
                          .seed = number};
-    struct outcome outcome = perform(&s);
-    if (s.collective == SPARSE_ALLTOALL && s.elements >= 16 << 10 && layout.largest_node > 1 &&
-        !outcome.blocks_asked)
-        reject(&s, "nothing was lent");
+    snprintf(rules, sizeof rules, "* intra_node * * shm segment=%d; * inter_node * * %s segment=%d", 64 + draw(100),
+             random_choice(SPARSE_INTER_NODE, s.collective), 128 + draw(200));
+    bool repeated = perform(&s).repeated;
+    sparse_layout_free(&layout);
+    return repeated;
+}
+
+/* More carriers than one rank polls, which takes many nodes of many ranks. */
+static void far_carriers(enum sparse_collective collective)
+{
+    enum { NODES = 72, RANKS = 11, MAX_PEERS = 7 };
+    uint32_t ids[NODES * RANKS];
+    for (int rank = 0; rank < NODES * RANKS; rank++)
+        ids[rank] = rank / RANKS;
+    struct sparse_layout layout;
+    sparse_layout_build(&layout, ids, NODES * RANKS, NODES);
+    struct scenario s = {collective, &layout, .rules = "* inter_node * * direct", .root = draw(NODES * RANKS),
+                         .unit = 8, .elements = 3, .max_scratch = SCRATCH, .shared_memory = true,
+                         .max_peers = MAX_PEERS};
+    struct sparse_links links = sparse_links_of(SPARSE_SPREAD, &layout, MAX_PEERS);
+    if (sparse_carriers(&links, RANKS) <= SPARSE_MOST_RAILS || !perform(&s).rules_applied)
+        reject(&s, "no carrier was far");
     sparse_layout_free(&layout);
 }
 
@@ -200,10 +261,15 @@ int main(int argc, char **argv)
     for (int number = 0; number < random_cases; number++)
         random_case(number);
     printf("ok %d random cases\n", random_cases);
-    for (int number = 0; number < random_cases / 50; number++)
-        large_alltoall(number);
-    printf("ok %d large alltoalls\n", random_cases / 50);
-    printf("ok %d cases from the tables\n", every_node_count(quick ? MOST_NODES / 4 : MOST_NODES));
+    int repeated = 0;
+    for (int number = 0; number < random_cases / 10; number++)
+        repeated += long_pipeline(number);
+    printf("%s %d long pipelines, of which %d repeat\n", repeated > random_cases / 20 ? "ok" : "not ok",
+           random_cases / 10, repeated);
+    for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
+        far_carriers(collective);
+    puts("ok carriers that reach the holder through others");
+    printf("ok %d cases from the tables\n", every_node_count(quick ? MOST_NODES / 2 : MOST_NODES));
     sparse_pool_limit(0);
     return 0;
 }

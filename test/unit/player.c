@@ -6,32 +6,22 @@
 static struct message locate(struct cast *cast, struct actor *actor, struct sparse_ref ref,
                              size_t bytes)
 {
-    struct message message = {.first_bytes = bytes, .bytes = bytes};
-    size_t offset = ref.offset, length = actor->bytes[ref.space];
+    size_t offset = ref.offset + actor->shift[ref.space], length = actor->bytes[ref.space];
     if (!bytes)
-        return message;
-    if (ref.space == SPARSE_ADDRESS) {
-        message.memory[0] = (char *)(uintptr_t)offset;
-    } else if (offset >= length || bytes > length ||
-               (offset + bytes > length && (ref.space >= SPARSE_BANK || !actor->plan.wrap))) {
+        return (struct message){0};
+    /* No memory is at the lowest addresses, so these are refs that should not have been used. */
+    if (ref.space == SPARSE_ADDRESS ? offset < 1 << 22 : offset >= length || bytes > length - offset) {
         cast->failure = "a step leaves its buffer";
-        message.first_bytes = message.bytes = 0;
-    } else {
-        message.memory[0] = actor->memory[ref.space] + offset;
-        message.memory[1] = actor->memory[ref.space];
-        message.first_bytes = sparse_min(bytes, length - offset);
+        return (struct message){0};
     }
-    return message;
+    return (struct message){.memory = (char *)((uintptr_t)actor->memory[ref.space] + offset), .bytes = bytes};
 }
 
 static void copy_range(const struct message *range, char *plain, size_t bytes, bool writing)
 {
-    size_t parts[2] = {sparse_min(bytes, range->first_bytes), 0};
-    parts[1] = sparse_min(bytes, range->bytes) - parts[0];
-    for (int i = 0; i < 2; plain += parts[i++])
-        if (parts[i] && range->memory[i])
-            memmove(writing ? range->memory[i] : plain, writing ? plain : range->memory[i],
-                    parts[i]);
+    if (range->bytes)
+        memmove(writing ? range->memory : plain, writing ? plain : range->memory,
+                sparse_min(bytes, range->bytes));
 }
 
 void actor_read(struct cast *cast, struct actor *actor, struct sparse_ref from, void *to,
@@ -120,15 +110,22 @@ static bool complete(struct cast *cast, struct actor *actor, const struct messag
     return true;
 }
 
-static void check_link(struct cast *cast, const struct actor *actor, int peer)
+static void check_link(struct cast *cast, struct actor *actor, int peer)
 {
     const struct sparse_layout *layout = cast->layout;
     int me = actor->plan.problem.position;
     int a = sparse_layout_node_at(layout, me), b = sparse_layout_node_at(layout, peer);
-    if (a != b && (me != sparse_node_start(layout, a) || peer != sparse_node_start(layout, b) ||
-                   !sparse_overlay_linked(actor->plan.problem.overlay, layout->nodes, a, b)))
+    if (a == b)
+        return;
+    bool carried = false;
+    for (int rail = 0; sparse_linked(&cast->links, a, b) && rail < sparse_rails(&cast->links, a, b); rail++)
+        carried = carried ||
+                  (me == sparse_node_start(layout, a) + sparse_carrier(&cast->links, a, b, rail) &&
+                   peer == sparse_node_start(layout, b) + sparse_carrier(&cast->links, b, a, rail));
+    if (!carried)
         cast->failure = "a step leaves the overlay";
-    cast->network_messages += a != b && actor->step->kind == SPARSE_SEND;
+    actor->heard[peer] = true;
+    cast->network_messages += actor->step->kind == SPARSE_SEND;
 }
 
 /* Doubles an array whenever its count reaches a power of two. */
@@ -163,7 +160,7 @@ static void publish(struct cast *cast, struct actor *actor, const struct sparse_
                              calloc(step->count, sizeof(int)), (int)step->count, (int)step->count};
     free(contents(&new->message, &new->message.checksum));
     for (uint32_t i = 0; i < step->count; i++)
-        new->readers[i] = actor->plan.node_start +
+        new->readers[i] = actor->node_start +
                           (step->count == 1 ? step->peer : actor->plan.peers[step->first + i]);
     actor->most_readers = (int)sparse_max(actor->most_readers, step->count);
     cast->shared_messages += step->count;
@@ -176,8 +173,9 @@ static void apply(struct cast *cast, struct actor *actor, const struct sparse_st
     if (step->kind == SPARSE_COMBINE || step->kind == SPARSE_READ_COMBINE) {
         char *other = calloc(bytes + 1, 1);
         bool swapped = step->flags & SPARSE_SWAPPED;
-        if (bytes % actor->plan.problem.unit || bytes != step->bytes)
+        if ((bytes % actor->plan.problem.unit && !cast->uncut) || bytes != step->bytes)
             cast->failure = "a reduction splits an element";
+        cast->shortest_reduction = sparse_min(cast->shortest_reduction, bytes);
         actor_read(cast, actor, step->other, other, bytes);
         cast_reduce(cast, message, swapped ? other : message, swapped ? message : other, bytes);
         free(other);
@@ -188,8 +186,8 @@ static void apply(struct cast *cast, struct actor *actor, const struct sparse_st
 
 static bool read_publication(struct cast *cast, struct actor *actor, const struct sparse_step *step)
 {
-    struct actor *writer = &cast->actors[actor->plan.node_start + step->peer];
-    actor->heard[actor->plan.node_start + step->peer] = true;
+    struct actor *writer = &cast->actors[actor->node_start + step->peer];
+    actor->heard[actor->node_start + step->peer] = true;
     if (writer->first_unread == writer->publication_count)
         return false;
     struct publication *head = &writer->publications[writer->first_unread];
@@ -215,7 +213,7 @@ static bool wait_for(struct cast *cast, struct actor *actor, size_t first, size_
 
 static void weigh(struct actor *actor)
 {
-    size_t scratch = actor->plan.cargo[0].taken + actor->plan.cargo[1].taken;
+    size_t scratch = 0;
     for (int bank = 0; bank < SPARSE_BANKS; bank++)
         scratch += actor->bytes[SPARSE_BANK + bank];
     actor->most_scratch = sparse_max(actor->most_scratch, scratch);
@@ -232,7 +230,7 @@ static bool take_step(struct cast *cast, struct actor *actor)
         start_transfer(cast, actor, step);
         return true;
     case SPARSE_WAIT:
-        return wait_for(cast, actor, step->first, step->count);
+        return wait_for(cast, actor, actor->transfer_count - step->first, step->count);
     case SPARSE_PUBLISH:
         publish(cast, actor, step);
         return true;
@@ -240,6 +238,13 @@ static bool take_step(struct cast *cast, struct actor *actor)
     case SPARSE_READ_COMBINE:
         return read_publication(cast, actor, step);
     case SPARSE_COPY:
+        for (size_t i = 0; i < step->count; i++) {
+            copy = calloc(step->bytes, 1);
+            actor_read(cast, actor, sparse_plus(step->source, i * step->other.offset), copy, step->bytes);
+            actor_write(cast, actor, sparse_plus(step->target, i * step->first), copy, step->bytes);
+            free(copy);
+        }
+        return true;
     case SPARSE_COMBINE:
         actor_read(cast, actor, step->source, copy = calloc(step->bytes, 1), step->bytes);
         apply(cast, actor, step, copy, step->bytes);
@@ -268,10 +273,25 @@ static bool take_step(struct cast *cast, struct actor *actor)
     }
 }
 
+static const struct sparse_step *repeat(struct actor *actor)
+{
+    const struct sparse_step *step = actor->step;
+    actor->repeats = actor->repeats < step->count ? actor->repeats + 1 : 0;
+    actor->repeated++;
+    actor->shift[SPARSE_INPUT] = (size_t)actor->repeats * step->source.offset;
+    actor->shift[SPARSE_OUTPUT] = (size_t)actor->repeats * step->target.offset;
+    actor->shift[SPARSE_KEPT] = (size_t)actor->repeats * step->other.offset;
+    return actor->repeats ? step - step->first : step + 1;
+}
+
 const char *play(struct cast *cast)
 {
     int ranks = cast->layout->ranks, ended = 0;
+    cast->shortest_reduction = SIZE_MAX;
     for (int i = 0; i < ranks; i++) {
+        int node = sparse_layout_node_at(cast->layout, i);
+        cast->actors[i].node_start = sparse_node_start(cast->layout, node);
+        cast->actors[i].node_size = sparse_node_size(cast->layout, node);
         cast->actors[i].step = cast->actors[i].plan.steps;
         cast->actors[i].heard = calloc(ranks, sizeof(bool));
     }
@@ -284,7 +304,7 @@ const char *play(struct cast *cast)
                     break;
                 moved = true;
                 ended += actor->ended = kind == SPARSE_END;
-                actor->step = kind == SPARSE_MORE ? actor->plan.steps : actor->step + 1;
+                actor->step = kind == SPARSE_MORE ? actor->plan.steps : kind == SPARSE_REPEAT ? repeat(actor) : actor->step + 1;
             }
         }
     }

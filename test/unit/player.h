@@ -8,8 +8,8 @@
 struct message {
     int peer;
     bool sending, done;
-    char *memory[2]; /* where the range starts, and where it goes on after `first_bytes` */
-    size_t first_bytes, bytes;
+    char *memory;
+    size_t bytes;
     uint64_t checksum;
 };
 
@@ -23,6 +23,9 @@ struct actor {
     struct sparse_plan plan;
     const struct sparse_step *step;
     bool ended;
+    int node_start, node_size;
+    uint32_t repeats;
+    size_t shift[SPARSE_SPACES]; /* by SPARSE_REPEAT */
     char *memory[SPARSE_SPACES];
     size_t bytes[SPARSE_SPACES];
     struct message *transfers; /* by ticket */
@@ -30,8 +33,8 @@ struct actor {
     struct publication *publications;
     size_t publication_count, first_unread;
 
-    size_t most_scratch;
-    bool *heard; /* by position: whose flags it has polled */
+    size_t most_scratch, repeated;
+    bool *heard; /* by position: whom it has read from, or talked to on another node */
     int most_readers;
 };
 
@@ -39,8 +42,10 @@ struct cast {
     struct actor *actors; /* by position */
     const struct sparse_layout *layout;
     uint64_t (*op)(uint64_t left, uint64_t right); /* on every word */
+    struct sparse_links links;
     bool eager; /* messages move as soon as they can, and not as late as they can */
-    size_t network_messages, shared_messages, delegations;
+    bool uncut; /* the last piece of the vector may be shorter than the unit of the plan */
+    size_t network_messages, shared_messages, delegations, shortest_reduction;
     const char *failure;
 };
 

@@ -76,12 +76,12 @@ bool play_component(struct cast *cast, struct actor *actor)
 {
     const struct sparse_delegation *call = actor->step->delegation;
     bool inside = call->level == SPARSE_INTRA_NODE, ready = true;
-    int size = inside ? actor->plan.node.size : cast->layout->nodes;
+    int size = inside ? actor->node_size : cast->layout->nodes;
     struct team team = {cast, size, call, calloc(size, sizeof(struct actor *)),
                         calloc(size, sizeof(struct sparse_delegation *))};
     for (int member = 0; ready && member < size; member++) {
         struct actor *other = team.actors[member] =
-            &cast->actors[inside ? actor->plan.node_start + member
+            &cast->actors[inside ? actor->node_start + member
                                  : sparse_node_start(cast->layout, member)];
         ready = !other->ended && other->step->kind == SPARSE_CALL &&
                 other->step->delegation->level == call->level;

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t blocks_asked;
-
 uint64_t mix(uint64_t value)
 {
     value = (value ^ value >> 31) * UINT64_C(0x9e3779b97f4a7c15) + 1;
@@ -41,10 +39,10 @@ void reject(const struct scenario *s, const char *why)
 {
     printf(
         "%s: %s root=%d unit=%zu elements=%zu scratch=%zu op=%d in_place=%d reproducible=%d shm=%d "
-        "overlay=%s seed=%" PRIu64 "\nrules: %s\nnodes:",
+        "overlay=%s max_peers=%d uncut=%d seed=%" PRIu64 "\nrules: %s\nnodes:",
         why, sparse_collectives[s->collective].name, s->root, s->unit, s->elements, s->max_scratch,
         s->operation, s->in_place, s->reproducible, s->shared_memory,
-        sparse_overlay_names[s->overlay], s->seed, s->rules);
+        sparse_overlay_names[s->overlay], s->max_peers, s->uncut, s->seed, s->rules);
     for (int rank = 0; rank < s->layout->ranks; rank++)
         printf(" %d", sparse_layout_node_at(s->layout, sparse_layout_position(s->layout, rank)));
     puts("");
@@ -193,7 +191,7 @@ static void check(const struct scenario *s, const struct cast *cast, char *const
     bool exact = s->operation != FINGERPRINT || !sparse_has_trait(s->collective, SPARSE_REDUCES) ||
                  (s->reproducible && !is(s, SPARSE_SCAN, SPARSE_EXSCAN));
     for (int rank = 0; rank < s->layout->ranks; rank++) {
-        int position = sparse_layout_position(cast->layout, rank), heard = 0;
+        int position = sparse_layout_position(cast->layout, rank), heard = 0, peers = 0;
         const struct actor *actor = &cast->actors[position];
         const char *output = actor->memory[SPARSE_OUTPUT];
         size_t bytes =
@@ -205,8 +203,14 @@ static void check(const struct scenario *s, const struct cast *cast, char *const
             reject(s, "ranks got different bits");
         for (size_t i = 0; !exact && i < bytes; i++)
             outcome->fingerprint = outcome->fingerprint * 1000003 + (unsigned char)output[i];
-        for (int peer = 0; peer < s->layout->ranks; peer++)
-            heard += actor->heard[peer];
+        for (int peer = 0; peer < s->layout->ranks; peer++) {
+            bool local = peer >= actor->node_start && peer < actor->node_start + actor->node_size;
+            heard += actor->heard[peer] && local;
+            peers += actor->heard[peer] && !local;
+        }
+        if (s->overlay == SPARSE_SPREAD && cast->links.fits && peers > cast->links.max_peers)
+            reject(s, "a rank has too many peers");
+        outcome->repeated += actor->repeated;
         outcome->most_heard = (int)sparse_max(outcome->most_heard, heard);
         outcome->most_readers = (int)sparse_max(outcome->most_readers, actor->most_readers);
         outcome->most_scratch = sparse_max(outcome->most_scratch, actor->most_scratch);
@@ -214,7 +218,8 @@ static void check(const struct scenario *s, const struct cast *cast, char *const
     outcome->network_messages = cast->network_messages;
     outcome->shared_messages = cast->shared_messages;
     outcome->delegations = cast->delegations;
-    outcome->blocks_asked = blocks_asked;
+    outcome->shortest_reduction = cast->shortest_reduction;
+    outcome->between = cast->actors[0].plan.between;
 }
 
 static struct sparse_decision decide(const struct scenario *s, const struct sparse_rules *rules,
@@ -235,24 +240,10 @@ static struct sparse_decision decide(const struct scenario *s, const struct spar
         s->reproducible,
         NULL,
         note_skip,
-        applied};
+        applied,
+s->max_peers};
     return sparse_decide((const struct sparse_rules *[]){rules, built_in, NULL}, built_in,
                          &situation);
-}
-
-/* Small blocks, of which some are refused. They are spoilt when they come back. */
-enum { BLOCK_BYTES = 100000 };
-
-static void *take_block(void)
-{
-    blocks_asked++;
-    return draw(8) ? malloc(BLOCK_BYTES) : NULL;
-}
-
-static void give_block(void *block)
-{
-    explicit_bzero(block, BLOCK_BYTES);
-    free(block);
 }
 
 struct outcome perform(const struct scenario *s)
@@ -269,12 +260,11 @@ struct outcome perform(const struct scenario *s)
         return outcome;
     }
 
-    blocks_asked = 0;
     struct sparse_layout flat = sparse_layout_flat(ranks);
     const struct sparse_layout *layout =
         sparse_decision_is_flat(&outcome.decision) ? &flat : s->layout;
     struct cast cast = {calloc(ranks, sizeof *cast.actors), layout, operations[s->operation],
-                        .eager = s->eager};
+                        sparse_links_of(s->overlay, layout, s->max_peers), s->eager, .uncut = s->uncut};
     size_t *starts = calloc(2 * (size_t)ranks * (ranks + 1), sizeof *starts);
     char **expected = calloc(ranks, sizeof *expected);
     for (int position = 0; position < ranks; position++) {
@@ -285,14 +275,16 @@ struct outcome perform(const struct scenario *s)
         struct sparse_problem problem = {
             .collective = s->collective,
             .layout = layout,
-            .places = layout == &flat ? NULL : s->places,
+            .places = layout == &flat || !s->places ? NULL : s->places + sparse_node_start(layout, sparse_layout_node_at(layout, position)),
             .overlay = s->overlay,
             .position = position,
             .root = sparse_layout_position(layout, s->root),
             .unit = sparse_has_trait(s->collective, SPARSE_REDUCES) ? s->unit : 1,
             .commutative = s->operation != COMPOSITION,
             .shared_memory = s->shared_memory,
-            .commons = {BLOCK_BYTES, take_block, give_block, NULL},
+            .max_peers = s->max_peers,
+.network = s->network ? *s->network : sparse_tcp_network,
+.uncut = s->uncut,
             .max_scratch = s->max_scratch};
         size_t *own = starts + 2 * (size_t)position * (ranks + 1);
         sparse_problem_adopt(&problem, &decision);

@@ -14,7 +14,7 @@ enum operation {
 struct scenario {
     enum sparse_collective collective;
     const struct sparse_layout *layout;
-    const struct sparse_place *places; /* for a layout of one node, or NULL */
+    const struct sparse_place *places; /* each node's, sorted, one after another; or NULL */
     const char *rules;
     enum sparse_overlay overlay;
     int root;
@@ -24,13 +24,17 @@ struct scenario {
     enum operation operation;
     bool in_place, reproducible, shared_memory, eager;
     uint64_t seed;
+    int max_peers;
+    const struct sparse_network *network; /* NULL for TCP */
+    bool uncut;
 };
 
 struct outcome {
     struct sparse_decision decision; /* of position 0; only its flags outlive the run */
     bool rules_applied;              /* none was skipped */
     uint64_t fingerprint;            /* of all results, by rank */
-    size_t most_scratch, network_messages, shared_messages, blocks_asked, delegations;
+    size_t most_scratch, network_messages, shared_messages, delegations, repeated, shortest_reduction;
+    struct sparse_choice between;
     int most_heard, most_readers;
 };
 
