@@ -162,7 +162,8 @@ SPARSE_INLINE bool sparse_link_receive(const struct sparse_channel *channel,
     uint32_t number = link->read + 1;
     uint64_t stamp;
     for (;; spins--) {
-        if (prefetches && (expected <= SPARSE_PREFETCH_BYTES / 2 || spins % 2 == 0)) {
+        if (SPARSE_UNLIKELY(prefetches) &&
+            (expected <= SPARSE_PREFETCH_BYTES / 2 || spins % 2 == 0)) {
             const char *slot =
                 link->their_slots + ((link->slot_end + link->slot_gap) & channel->prefetch_mask);
             for (size_t at = 0; at < expected; at += SPARSE_LINE)
