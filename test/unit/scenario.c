@@ -196,8 +196,12 @@ static void check(const struct scenario *s, const struct cast *cast, char *const
         const char *output = actor->memory[SPARSE_OUTPUT];
         size_t bytes =
             s->collective == SPARSE_EXSCAN && rank == 0 ? 0 : actor->bytes[SPARSE_OUTPUT];
-        if (exact && memcmp(output, expected[position], bytes) != 0)
-            reject(s, "wrong result");
+        for (size_t i = 0; exact && i < bytes; i++) {
+            if (output[i] != expected[position][i]) {
+                printf("rank %d, byte %zu of %zu: ", rank, i, bytes);
+                reject(s, "wrong result");
+            }
+        }
         if (s->collective == SPARSE_ALLREDUCE &&
             memcmp(output, cast->actors[0].memory[SPARSE_OUTPUT], bytes) != 0)
             reject(s, "ranks got different bits");
@@ -241,7 +245,7 @@ static struct sparse_decision decide(const struct scenario *s, const struct spar
         NULL,
         note_skip,
         applied,
-s->max_peers};
+        s->max_peers};
     return sparse_decide((const struct sparse_rules *[]){rules, built_in, NULL}, built_in,
                          &situation);
 }
@@ -263,8 +267,12 @@ struct outcome perform(const struct scenario *s)
     struct sparse_layout flat = sparse_layout_flat(ranks);
     const struct sparse_layout *layout =
         sparse_decision_is_flat(&outcome.decision) ? &flat : s->layout;
-    struct cast cast = {calloc(ranks, sizeof *cast.actors), layout, operations[s->operation],
-                        sparse_links_of(s->overlay, layout, s->max_peers), s->eager, .uncut = s->uncut};
+    struct cast cast = {calloc(ranks, sizeof *cast.actors),
+                        layout,
+                        operations[s->operation],
+                        sparse_links_of(s->overlay, layout, s->max_peers),
+                        s->eager,
+                        .uncut = s->uncut};
     size_t *starts = calloc(2 * (size_t)ranks * (ranks + 1), sizeof *starts);
     char **expected = calloc(ranks, sizeof *expected);
     for (int position = 0; position < ranks; position++) {
@@ -275,7 +283,10 @@ struct outcome perform(const struct scenario *s)
         struct sparse_problem problem = {
             .collective = s->collective,
             .layout = layout,
-            .places = layout == &flat || !s->places ? NULL : s->places + sparse_node_start(layout, sparse_layout_node_at(layout, position)),
+            .places = layout == &flat || !s->places
+                          ? NULL
+                          : s->places +
+                                sparse_node_start(layout, sparse_layout_node_at(layout, position)),
             .overlay = s->overlay,
             .position = position,
             .root = sparse_layout_position(layout, s->root),
@@ -283,8 +294,8 @@ struct outcome perform(const struct scenario *s)
             .commutative = s->operation != COMPOSITION,
             .shared_memory = s->shared_memory,
             .max_peers = s->max_peers,
-.network = s->network ? *s->network : sparse_tcp_network,
-.uncut = s->uncut,
+            .network = s->network ? *s->network : sparse_tcp_network,
+            .uncut = s->uncut,
             .max_scratch = s->max_scratch};
         size_t *own = starts + 2 * (size_t)position * (ranks + 1);
         sparse_problem_adopt(&problem, &decision);

@@ -134,7 +134,10 @@ static bool extends(struct sparse_step *last, struct sparse_ref target, struct s
         last->source.space != source.space)
         return false;
     int64_t to = target.offset - last->target.offset, from = source.offset - last->source.offset;
-    if (last->count == 1 && to == (int64_t)last->bytes && from == to) {
+    /* As one copy, the second could not read what the first has written. */
+    bool apart = target.space != source.space ||
+                 (size_t)llabs(target.offset - source.offset) >= last->bytes + bytes;
+    if (last->count == 1 && to == (int64_t)last->bytes && from == to && apart) {
         last->bytes += bytes;
         return true;
     }

@@ -15,7 +15,8 @@ static void plan_segment(void *context, size_t index)
     } else if (h->node.size > 1 && h->node.algorithm->replicates && sparse_node_is_flat(h)) {
         struct sparse_team nodes = sparse_held_by(&h->nodes, SPARSE_EVERY_RANK);
         struct sparse_ref total = sparse_scratch(h->builder, result.bytes);
-        sparse_allreduce(&h->node, operand, total, result.bytes);
+        sparse_allreduce(&h->node, sparse_apart_from(&h->node, operand, result.at, result.bytes),
+                         total, result.bytes);
         sparse_allreduce(&nodes, total, result.at, result.bytes);
     } else {
         struct sparse_ref total =

@@ -62,7 +62,10 @@ static void hand_to_carriers(const struct sparse_team *team,
 
 static void post(const struct sparse_team *team, struct sparse_transfer *transfer)
 {
-    bool in_place = team->holds && transfer->delivery.how == SPARSE_STORE;
+    /* A reduction may go on to work in what this rank is still publishing to the others. */
+    bool changes = team->holder == SPARSE_EVERY_RANK && team->builder->node_size > 1 &&
+                   sparse_has_trait(team->builder->problem->collective, SPARSE_REDUCES);
+    bool in_place = team->holds && transfer->delivery.how == SPARSE_STORE && !changes;
     transfer->source =
         in_place ? transfer->delivery.target : sparse_scratch(team->builder, transfer->bytes);
     transfer->started = sparse_remote_start(team->builder, SPARSE_RECEIVE, transfer->peer,
