@@ -1,7 +1,6 @@
 /* Layouts, overlays and routes against their definitions. */
-#include "topology/layout.h"
+#include "topology/overlay.h"
 #include "topology/route.h"
-#include "topology/tree.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,36 +40,72 @@ static bool groups_stably(int ranks, uint32_t nodes, bool in_blocks)
     return right;
 }
 
-static int links(enum sparse_overlay overlay, int nodes)
+static int count_links(enum sparse_overlay overlay, int nodes)
 {
+    struct sparse_layout layout = sparse_layout_flat(nodes);
+    struct sparse_links links = sparse_links_of(overlay, &layout, 0);
     int count = 0;
     for (int a = 0; a < nodes; a++)
         for (int b = 0; b < a; b++)
-            count += sparse_overlay_linked(overlay, nodes, a, b);
+            count += sparse_linked(&links, a, b);
     return count;
 }
 
-/* All traffic arrives over the overlay, and no node sees more than the route says. */
+/* All traffic arrives, and keeps to the overlay. */
 static bool routes(enum sparse_route_kind kind, enum sparse_overlay overlay, int nodes)
 {
-    struct sparse_route route = {kind, nodes};
-    uint64_t *arrivals = calloc(nodes, sizeof *arrivals);
+    struct sparse_layout layout = sparse_layout_flat(nodes);
+    struct sparse_links links = sparse_links_of(overlay, &layout, 0);
+    struct sparse_route route = {kind, nodes, links.radix};
     bool right = true;
     for (int pair = 0; pair < nodes * nodes; pair++) {
-        int node = pair / nodes, target = pair % nodes;
-        arrivals[node]++;
-        for (int phase = 0; phase < sparse_route_phases(route); phase++) {
-            int next = sparse_route_hop(route, phase, node, target);
-            right = right && (next == node || sparse_overlay_linked(overlay, nodes, node, next));
-            arrivals[next] += next != node;
+        int source = pair / nodes, target = pair % nodes, node = source;
+        for (int phase = 1; phase <= sparse_route_phases(route); phase++) {
+            int next = sparse_route_node(route, phase, source, target);
+            right = right && (next == node || sparse_linked(&links, node, next));
             node = next;
         }
         right = right && node == target;
     }
-    for (int node = 0; node < nodes; node++)
-        right = right && arrivals[node] <= sparse_route_load(route);
-    free(arrivals);
     return right;
+}
+
+enum { LARGEST_NODE = 64 };
+
+static struct sparse_layout nodes_of(int nodes, int fewest, int most)
+{
+    uint32_t *ids = malloc((size_t)nodes * most * sizeof *ids);
+    struct sparse_layout layout;
+    int ranks = 0;
+    for (int node = 0; node < nodes; node++)
+        for (int count = fewest + node * 7 % (most - fewest + 1); count > 0; count--)
+            ids[ranks++] = node;
+    sparse_layout_build(&layout, ids, ranks, nodes);
+    free(ids);
+    return layout;
+}
+
+/* Returns the links of `spread`, or -1 if a rank carries too many, or not those of MPI_Init. */
+static int spread_links(int nodes, int fewest, int most, int max_peers)
+{
+    struct sparse_layout layout = nodes_of(nodes, fewest, most);
+    struct sparse_links links = sparse_links_of(SPARSE_SPREAD, &layout, max_peers);
+    bool right = links.fits || max_peers;
+    int ends = 0;
+    for (int node = 0; node < nodes; node++) {
+        int carried[LARGEST_NODE] = {0}, parent = node & (node - 1);
+        for (int peer = 0; peer < nodes; peer++) {
+            for (int rail = 0; sparse_linked(&links, node, peer) && rail < sparse_rails(&links, node, peer); rail++, ends++) {
+                int carrier = sparse_carrier(&links, node, peer, rail);
+                right = right && carrier < sparse_node_size(&layout, node) &&
+                        (++carried[carrier] <= links.max_peers || !links.fits);
+            }
+        }
+        right = right && (node == 0 || (sparse_linked(&links, node, parent) && !sparse_carrier(&links, node, parent, 0) &&
+                                        !sparse_carrier(&links, parent, node, 0)));
+    }
+    sparse_layout_free(&layout);
+    return right ? ends / 2 : -1;
 }
 
 int main(void)
@@ -78,19 +113,27 @@ int main(void)
     report(groups_stably(100000, 777, true) && groups_stably(100000, 777, false),
            "ranks are grouped stably");
     report(groups_stably(300000, 100003, false), "more nodes than 16 bits can count");
-    report(links(SPARSE_CIRCULANT, 16) == 56 && links(SPARSE_CIRCULANT, 64) == 352 &&
-               links(SPARSE_CIRCULANT, 1000) == 10000,
+    report(count_links(SPARSE_CIRCULANT, 16) == 56 && count_links(SPARSE_CIRCULANT, 64) == 352 &&
+               count_links(SPARSE_CIRCULANT, 1000) == 10000,
            "links of the circulant");
-    report(links(SPARSE_RING_TREE, 16) == 23 && links(SPARSE_RING_TREE, 64) == 95 &&
-               links(SPARSE_RING_TREE, 1000) == 1499,
+    report(count_links(SPARSE_RING_TREE, 16) == 23 && count_links(SPARSE_RING_TREE, 64) == 95 &&
+               count_links(SPARSE_RING_TREE, 1000) == 1499,
            "links of the ring and tree");
+    report(spread_links(16, 4, 4, 0) == 120 && spread_links(2, 8, 8, 0) == 8 && spread_links(16, 1, 1, 0) == 120 &&
+               spread_links(1000, 64, 64, 0) == 1000 * 999 / 2,
+           "spread links every pair while it can");
     bool right = true;
     for (int nodes = 2; nodes <= 140; nodes++)
-        right = right && routes(SPARSE_BY_SKIPS, SPARSE_CIRCULANT, nodes) &&
-                routes(SPARSE_BY_DOUBLING, SPARSE_CIRCULANT, nodes) &&
+        for (int max_peers = 0; max_peers <= 12; max_peers++)
+            right = right && spread_links(nodes, 1 + max_peers % 3, 3 + nodes % 9, max_peers) > 0;
+    report(right, "no rank carries more than max_peers");
+    right = true;
+    for (int nodes = 2; nodes <= 140; nodes++)
+        right = right && routes(SPARSE_BY_DIGITS, SPARSE_SPREAD, nodes) &&
+                routes(SPARSE_BY_DIGITS, SPARSE_CIRCULANT, nodes) &&
                 routes(SPARSE_BY_RING, SPARSE_RING_TREE, nodes) &&
                 routes(SPARSE_BY_TREE, SPARSE_RING_TREE, nodes) &&
-                routes(SPARSE_DIRECTLY, SPARSE_MESH, nodes);
-    report(right, "routes arrive within their load");
+                routes(SPARSE_BY_DIGITS, SPARSE_MESH, nodes);
+    report(right, "routes arrive along the overlay");
     return !all_well;
 }
