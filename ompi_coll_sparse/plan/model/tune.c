@@ -5,7 +5,7 @@
 #include "topology/digits.h"
 
 /* Tuning constants. */
-enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT = 2 << 10 };
+enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT = 8 << 10 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
 static const double NODE_RATE = 5e9;
@@ -85,7 +85,9 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
                          ? 0
                          : (double)sparse_min(schedule.segment, search->demand.bytes) *
                                (all_parts ? search->model.nodes : 1) / NODE_RATE;
-    double gap = larger(larger(cost.port, cost.connection), cost.work + in_node);
+    /* Ranks wait for each other a little in every segment. */
+    double gap = larger(larger(cost.port, cost.connection), cost.work + in_node) +
+                 search->model.network.overhead;
     /* A round that waits for the one before takes its share of the whole time. */
     if (cost.lags > 0)
         gap = larger(gap, cost.time * sparse_larger(cost.lags - schedule.lags, 1) / cost.lags / 2);
