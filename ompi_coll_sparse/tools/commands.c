@@ -1,10 +1,10 @@
 #include "tools/commands.h"
 
-#include "rules/reader.h"
-
 #include <err.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 void *sparse_tool_allocated(void *memory)
 {
@@ -27,6 +27,11 @@ void sparse_tool_fail(const struct sparse_error *error)
 {
     fprintf(stderr, "%s\n", error->message);
     exit(EXIT_FAILURE);
+}
+
+struct sparse_quoted sparse_tool_quote(const char *argument)
+{
+    return sparse_quote((struct sparse_word){.text = argument, .length = strlen(argument)});
 }
 
 int sparse_tool_choose(const struct sparse_vocabulary *names, const char *argument,
@@ -60,7 +65,7 @@ double sparse_tool_real(const char *text, const char *option, double least,
     double value = strtod(text, &end);
     if (end == text || *end || !isfinite(value) || value < least)
         argp_error(state, "%s takes a number from %g up, not %s", option, least,
-                   sparse_quote((struct sparse_word){.text = text, .length = strlen(text)}).text);
+                   sparse_tool_quote(text).text);
     return value;
 }
 
@@ -69,6 +74,27 @@ enum sparse_overlay sparse_tool_overlay(const char *name, const struct argp_stat
     struct sparse_vocabulary overlays = {.kind = "overlay"};
     SPARSE_VOCABULARY_ADD_ARRAY(&overlays, sparse_overlay_names);
     return sparse_tool_choose(&overlays, name, state);
+}
+
+int sparse_tool_max_peers(const char *text, const struct argp_state *state)
+{
+    if (strcasecmp(text, "auto") == 0)
+        return 0;
+    return (int)sparse_tool_amount(text, "--max-peers takes auto or a number from 1 up", INT_MAX,
+                                   state);
+}
+
+struct sparse_links sparse_tool_links(enum sparse_overlay overlay,
+                                      const struct sparse_layout *layout, int max_peers)
+{
+    struct sparse_links links = sparse_links_of(overlay, layout, max_peers);
+    if (links.fits)
+        return links;
+    int least = links.max_peers;
+    while (!sparse_links_of(overlay, layout, least).fits)
+        least++;
+    errx(EXIT_FAILURE, "--max-peers is too small: these %d nodes need at least %d", layout->nodes,
+         least);
 }
 
 enum sparse_collective sparse_tool_collective(const char *name, const struct argp_state *state)

@@ -2,6 +2,7 @@
 #ifndef SPARSE_COMMANDS_H
 #define SPARSE_COMMANDS_H
 
+#include "rules/reader.h"
 #include "rules/rules.h"
 #include "rules/vocabulary.h"
 #include "topology/overlay.h"
@@ -26,11 +27,18 @@ void *sparse_tool_zeroed(size_t count, size_t size);
 /* Prints the error and ends the program. */
 _Noreturn void sparse_tool_fail(const struct sparse_error *error);
 
+struct sparse_quoted sparse_tool_quote(const char *argument);
+
 /* The index of an argument among the names. Any other word ends the program as a usage error. */
 int sparse_tool_choose(const struct sparse_vocabulary *names, const char *argument,
                        const struct argp_state *state);
 enum sparse_overlay sparse_tool_overlay(const char *name, const struct argp_state *state);
 enum sparse_collective sparse_tool_collective(const char *name, const struct argp_state *state);
+/* 0 for `auto`. */
+int sparse_tool_max_peers(const char *text, const struct argp_state *state);
+/* Ends the program where a job would stop: if the links take a rank past `max_peers`. */
+struct sparse_links sparse_tool_links(enum sparse_overlay overlay,
+                                      const struct sparse_layout *layout, int max_peers);
 /* A number that is at least `least`. */
 double sparse_tool_real(const char *text, const char *option, double least,
                         const struct argp_state *state);

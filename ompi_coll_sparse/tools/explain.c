@@ -9,6 +9,7 @@ struct explanation {
     struct sparse_query query;
     const char *steps;
     int rank;
+    bool all_steps;
 
     /* Whose skipped rules to print. */
     enum sparse_level level;
@@ -19,6 +20,7 @@ struct explanation {
 
 static const struct argp_option options[] = {
     {"steps", 's', "RANK", 0, "also print the steps of this rank", 0},
+    {"all-steps", 'a', NULL, 0, "with --steps: do not shorten a long list", 0},
     {0},
 };
 
@@ -29,6 +31,10 @@ static error_t parse_argument(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = &explanation->query;
     else if (key == 's')
         explanation->steps = value;
+    else if (key == 'a')
+        explanation->all_steps = true;
+    else if (key == ARGP_KEY_END && explanation->all_steps && !explanation->steps)
+        argp_error(state, "--all-steps needs --steps RANK");
     else if (key == ARGP_KEY_SUCCESS && explanation->steps)
         explanation->rank =
             sparse_query_rank(&explanation->query, "--steps", explanation->steps, state);
@@ -115,6 +121,15 @@ static void print_level(struct explanation *explanation, enum sparse_level level
         puts("          built in, for a level that your rules leave open");
 }
 
+static void print_settled(const struct sparse_query *query)
+{
+    printf("  settled ");
+    sparse_query_print_settled(query);
+    printf("\n          by the cost model, for the network ");
+    sparse_network_print(&query->network, stdout);
+    putchar('\n');
+}
+
 static void explain(struct explanation *explanation)
 {
     const struct sparse_query *query = &explanation->query;
@@ -129,12 +144,15 @@ static void explain(struct explanation *explanation)
     for (int i = 0; i < layout->size_count; i++)
         print_level(explanation, SPARSE_INTRA_NODE, layout->sizes[i], layout->sizes[i]);
     print_level(explanation, SPARSE_INTER_NODE, flat ? layout->ranks : layout->nodes, first_size);
+    if (decision.outcome == SPARSE_PLANNED && (flat || layout->nodes > 1) &&
+        decision.rule[SPARSE_INTER_NODE]->choice.algorithm != SPARSE_DELEGATE)
+        print_settled(query);
 
     if (decision.outcome != SPARSE_PLANNED)
         printf("\nThe whole call goes to %s.\n",
                decision.component ? decision.component : "the previous module");
     else if (explanation->steps)
-        sparse_print_steps(query, explanation->rank);
+        sparse_print_steps(query, explanation->rank, explanation->all_steps);
 }
 
 int sparse_command_explain(int argc, char **argv)

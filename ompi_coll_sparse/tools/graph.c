@@ -30,19 +30,18 @@ struct sparse_graph sparse_graph_of_links(int nodes, const struct sparse_link *l
     return graph;
 }
 
-struct sparse_graph sparse_graph_of_overlay(enum sparse_overlay overlay, int nodes)
+struct sparse_graph sparse_graph_of_overlay(const struct sparse_links *overlay)
 {
+    int nodes = overlay->layout->nodes;
     struct sparse_link *links = NULL;
     size_t count = 0, capacity = 0;
-    struct sparse_layout layout = sparse_layout_flat(nodes);
-    struct sparse_links overlaid = sparse_links_of(overlay, &layout, 0);
     for (int a = 0; a < nodes; a++) {
         if (count + (size_t)nodes > capacity) {
             capacity = 2 * (count + (size_t)nodes);
             links = sparse_tool_resize(links, capacity, sizeof *links);
         }
         for (int b = a + 1; b < nodes; b++)
-            if (sparse_linked(&overlaid, a, b))
+            if (sparse_linked(overlay, a, b))
                 links[count++] = (struct sparse_link){(uint16_t)a, (uint16_t)b};
     }
     struct sparse_graph graph = sparse_graph_of_links(nodes, links, count);

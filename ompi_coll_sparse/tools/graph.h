@@ -30,7 +30,7 @@ static inline size_t sparse_graph_degree(const struct sparse_graph *graph, int n
 
 /* These end the program if they fail. No link may be listed twice. */
 struct sparse_graph sparse_graph_of_links(int nodes, const struct sparse_link *links, size_t count);
-struct sparse_graph sparse_graph_of_overlay(enum sparse_overlay overlay, int nodes);
+struct sparse_graph sparse_graph_of_overlay(const struct sparse_links *overlay);
 struct sparse_graph sparse_graph_of_file(const char *path);
 /* A copy, without names, whose nodes are in depth-first order. Fills in each node's new number. */
 struct sparse_graph sparse_graph_renumbered(const struct sparse_graph *graph, uint16_t *number);

@@ -5,6 +5,9 @@
 
 void sparse_query_free(struct sparse_query *query)
 {
+    for (int i = 0; query->places && i < query->layout.size_count; i++)
+        free(query->places[query->layout.sizes[i]]);
+    free(query->places);
     sparse_layout_free(&query->layout);
     if (query->rules != query->built_in)
         sparse_rules_free(query->rules);
@@ -13,19 +16,13 @@ void sparse_query_free(struct sparse_query *query)
     free(query->starts);
 }
 
-void sparse_query_resize(struct sparse_query *query, size_t bytes)
+/* A job learns its eager limit from the transport. Here the latency has to tell which that is. */
+void sparse_query_set_network(struct sparse_query *query, const struct sparse_network *figures)
 {
-    enum sparse_collective collective = query->situation.collective;
-    size_t ranks = query->layout.ranks, elements = bytes / query->unit;
-    query->bytes = bytes;
-    if (!sparse_has_trait(collective, SPARSE_VARIES))
-        return;
-    query->starts = sparse_tool_resize(query->starts, ranks + 1, sizeof *query->starts);
-    for (size_t i = 0; i <= ranks; i++)
-        query->starts[i] =
-            collective == SPARSE_REDUCE_SCATTER
-                ? (elements / ranks * i + sparse_min(i, elements % ranks)) * query->unit
-                : i * bytes;
+    const double least_tcp_latency = 5e-6;
+    sparse_network_override(&query->network, figures);
+    bool over_tcp = query->network.latency >= least_tcp_latency;
+    query->network.eager = (over_tcp ? sparse_tcp_network : sparse_fabric_network).eager;
 }
 
 const char *sparse_query_trivial(const struct sparse_query *query)
@@ -55,7 +52,7 @@ static struct sparse_problem problem_of(const struct sparse_query *query,
                                      .layout = layout,
                                      .overlay = query->situation.overlay,
                                      .max_peers = query->situation.max_peers,
-                                     .network = sparse_tcp_network,
+                                     .network = query->network,
                                      .position = sparse_layout_position(layout, rank),
                                      .root = sparse_layout_position(layout, query->root),
                                      .bytes = query->bytes,
@@ -74,13 +71,34 @@ static struct sparse_problem problem_of(const struct sparse_query *query,
     return problem;
 }
 
-void sparse_query_plan(const struct sparse_query *query, int rank, struct sparse_plan *plan)
+void sparse_query_plan(const struct sparse_query *query, int rank, size_t most_segments,
+                       struct sparse_plan *plan)
 {
     int node_size = sparse_node_size(&query->layout, sparse_node_of_rank(&query->layout, rank));
     struct sparse_decision decision = sparse_query_decide(query, node_size);
     struct sparse_problem problem = problem_of(query, &decision, rank);
+    problem.most_segments = most_segments;
+    if (query->places && !sparse_decision_is_flat(&decision))
+        problem.places = query->places[node_size];
     if (!sparse_plan_start(plan, &problem))
         errx(EXIT_FAILURE, "cannot plan rank %d: %s", rank, plan->failure);
+}
+
+void sparse_query_print_settled(const struct sparse_query *query)
+{
+    struct sparse_plan plan = {0};
+    sparse_query_plan(query, query->layout.ranks - 1, 1, &plan);
+    struct sparse_choice choice = plan.between;
+    enum sparse_collective collective = query->situation.collective;
+    /* The alltoalls shape their own segments. */
+    if (collective == SPARSE_BARRIER || collective == SPARSE_ALLTOALL ||
+        collective == SPARSE_ALLTOALLV || collective == SPARSE_ALLTOALLW)
+        choice.segment = 0;
+    if (choice.message == SIZE_MAX)
+        choice.message = 0;
+    fputs(sparse_algorithms[choice.algorithm].name, stdout);
+    sparse_options_print(&choice, stdout);
+    sparse_plan_free(&plan);
 }
 
 bool sparse_query_reads_headers(const struct sparse_query *query)

@@ -1,21 +1,28 @@
 /* The command line that explain and simulate share. */
-#include "rules/reader.h"
+#include "tools/node_topology.h"
 #include "tools/query.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { MAX_RANKS = 1 << 24, MAX_SCRATCH = 64 << 20, LEAST_SCRATCH = 1 << 10 };
 /* Times MAX_RANKS, this fits the offsets of steps. */
 #define MAX_BYTES (UINT64_C(16) << 30)
 
 enum { ROUND_ROBIN = 256, ROOT, REPRODUCIBLE, NON_COMMUTATIVE, NONBLOCKING, SCRATCH, WITHOUT };
+enum { MAX_PEERS = WITHOUT + 1 };
 
 static const struct argp_option options[] = {
     {"layout", 'l', "LAYOUT", 0, "ranks on each node: 16x4 (16 nodes of 4), 3,1,4,2 or 8x4,2", 0},
     {"round-robin", ROUND_ROBIN, NULL, 0, "deal the ranks to the nodes in turn", 0},
     {"rules", 'r', "FILE", 0, "a rules file (default: the built-in rules)", 0},
     {"force", 'f', "LEVEL=CHOICE", 0, "as the parameter coll_sparse_COLLECTIVE_LEVEL", 0},
-    {"overlay", 'o', "NAME", 0, "circulant (the default), ring_tree or mesh", 0},
+    {"overlay", 'o', "NAME", 0, "spread (the default), circulant, ring_tree or mesh", 0},
+    {"max-peers", MAX_PEERS, "N", 0, "as coll_sparse_max_peers (default: auto)", 0},
+    {"network", 'n', "NETWORK", 0,
+     "as coll_sparse_network; auto is that over TCP (default: fabric)", 0},
+    {"topology", 't', "NODE", 0, "a node in hwloc's synthetic form: 'pack:2 numa:4 core:16 pu:1'",
+     0},
     {"root", ROOT, "RANK", 0, "the root (default: 0)", 0},
     {"reproducible", REPRODUCIBLE, NULL, 0, "as coll_sparse_reproducible", 0},
     {"non-commutative", NON_COMMUTATIVE, NULL, 0, "reduce with an op that does not commute", 0},
@@ -48,10 +55,8 @@ static int *parse_layout(const char *layout, int *nodes, int *ranks, const struc
             size = read_number(&text);
         }
         if (count < 1 || size < 1 || (*text && *text != ',') || *ranks + count * size > MAX_RANKS)
-            argp_error(
-                state, "--layout takes the form 16x4 or 3,1,2, with 1 to %d ranks, not %s",
-                MAX_RANKS,
-                sparse_quote((struct sparse_word){.text = layout, .length = strlen(layout)}).text);
+            argp_error(state, "--layout takes the form 16x4 or 3,1,2, with 1 to %d ranks, not %s",
+                       MAX_RANKS, sparse_tool_quote(layout).text);
         sizes = sparse_tool_resize(sizes, *nodes + count, sizeof *sizes);
         for (*ranks += count * size; count > 0; count--)
             sizes[(*nodes)++] = size;
@@ -99,12 +104,57 @@ static void load_rules(struct sparse_query *query)
             sparse_tool_fail(&error);
 }
 
+static void place_ranks(struct sparse_query *query, const struct argp_state *state)
+{
+    const struct sparse_layout *layout = &query->layout;
+    query->places = sparse_tool_zeroed(layout->largest_node + 1, sizeof(void *));
+    for (int i = layout->size_count; i-- > 0;)
+        query->places[layout->sizes[i]] =
+            sparse_places_on(query->topology_text, layout->sizes[i], state);
+}
+
+/* The option wins over the rules, figure by figure. */
+static void settle_network(struct sparse_query *query)
+{
+    const struct sparse_network *of_rules = sparse_rules_network(query->rules);
+    query->network_given = query->network_given || of_rules;
+    query->network = query->network_given ? sparse_tcp_network : sparse_fabric_network;
+    if (of_rules)
+        sparse_query_set_network(query, of_rules);
+    sparse_query_set_network(query, &query->figures);
+}
+
+static void parse_network(struct sparse_query *query, const char *text,
+                          const struct argp_state *state)
+{
+    query->figures = (struct sparse_network){0};
+    query->network_given = true;
+    if (strcasecmp(text, "auto") != 0 && !sparse_network_parse(text, &query->figures))
+        argp_error(state, "--network takes auto, " SPARSE_NETWORK_WANTED "; not %s",
+                   sparse_tool_quote(text).text);
+}
+
 static bool is_available(void *context, const char *component, enum sparse_level level)
 {
     const struct sparse_query *query = context;
     struct sparse_word name = {.text = component, .length = strlen(component)};
     (void)level;
     return sparse_vocabulary_find(&query->absent, name) < 0;
+}
+
+static void set_size(struct sparse_query *query, size_t bytes)
+{
+    enum sparse_collective collective = query->situation.collective;
+    size_t ranks = query->layout.ranks, elements = bytes / query->unit;
+    query->bytes = bytes;
+    if (!sparse_has_trait(collective, SPARSE_VARIES))
+        return;
+    query->starts = sparse_tool_resize(query->starts, ranks + 1, sizeof *query->starts);
+    for (size_t i = 0; i <= ranks; i++)
+        query->starts[i] =
+            collective == SPARSE_REDUCE_SCATTER
+                ? (elements / ranks * i + sparse_min(i, elements % ranks)) * query->unit
+                : i * bytes;
 }
 
 static void describe_call(struct sparse_query *query)
@@ -116,7 +166,7 @@ static void describe_call(struct sparse_query *query)
         situation->collective == SPARSE_BARRIER ? 0 : sparse_divide_up(query->bytes, blocks);
     for (query->unit = reduces ? sizeof(double) : 1; block % query->unit;)
         query->unit /= 2;
-    sparse_query_resize(query, block * blocks);
+    set_size(query, block * blocks);
     situation->bytes = sparse_has_trait(situation->collective, SPARSE_UNSIZED) ? 0 : query->bytes;
     situation->layout = &query->layout;
     situation->commutative = situation->commutative || !reduces;
@@ -157,7 +207,11 @@ static void finish(struct sparse_query *query, const char *root, const struct ar
     query->root = root ? sparse_query_rank(query, "--root", root, state) : 0;
     if (!sparse_has_trait(query->situation.collective, SPARSE_ROOTED))
         query->root = 0;
+    if (query->topology_text)
+        place_ranks(query, state);
+    sparse_tool_links(query->situation.overlay, &query->layout, query->situation.max_peers);
     load_rules(query);
+    settle_network(query);
     describe_call(query);
 }
 
@@ -184,6 +238,15 @@ static error_t parse_argument(int key, char *value, struct argp_state *state)
         break;
     case 'o':
         query->situation.overlay = sparse_tool_overlay(value, state);
+        break;
+    case MAX_PEERS:
+        query->situation.max_peers = sparse_tool_max_peers(value, state);
+        break;
+    case 'n':
+        parse_network(query, value, state);
+        break;
+    case 't':
+        query->topology_text = value;
         break;
     case ROOT: /* can be judged only once the layout is known */
         state->hook = value;

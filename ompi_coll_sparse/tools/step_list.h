@@ -4,7 +4,7 @@
 
 #include "tools/query.h"
 
-/* Prints the first batch of steps, for a call that is SPARSE_PLANNED. */
-void sparse_print_steps(const struct sparse_query *query, int rank);
+/* For a call that is SPARSE_PLANNED. Unless `all` are wanted, a long list is shortened. */
+void sparse_print_steps(const struct sparse_query *query, int rank, bool all);
 
 #endif

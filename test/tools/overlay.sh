@@ -4,7 +4,27 @@ set -u
 # shellcheck source=test/tools/tool.bash
 . "${srcdir:?}/test/tools/tool.bash"
 
-prints 'the default overlay' overlay --nodes 64 <<'END'
+prints 'the default overlay' overlay --nodes 16 --ranks 4 <<'END'
+graph: spread
+nodes: 16
+links: 120
+max_degree: 15
+diameter: 1
+mean_hops: 1.000
+max_relay_load: 0.000
+ranks_per_node: 4
+rails: 1
+connections: 120
+most_peers: 4
+most_route_hops: 1
+END
+has() { verdict "$1" grep -qx "$2" <("$tool" overlay "${@:3}"); }
+has 'two nodes have rails' 'connections: 8' --nodes 2 --ranks 8
+has 'few peers cost hops' 'diameter: 2' --nodes 16 --max-peers 8
+has 'and are kept to' 'most_peers: 7' --nodes 16 --max-peers 8
+refuses 'too few peers' 1 'need at least 7' overlay --nodes 16 --max-peers 2
+
+prints 'the circulant' overlay --nodes 64 --overlay circulant <<'END'
 graph: circulant
 nodes: 64
 links: 352

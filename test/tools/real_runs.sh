@@ -18,13 +18,15 @@ list_calls() {
 # tool stand for, and leaves the tool's command line in `options`.
 run() {
     local option settings=(trace=1 report=report) program=(../tools/calls)
-    options=(--layout "$@")
+    options=(--network auto --layout "$@")
     for option in "${@:2}"; do
         case $option in
         --round-robin) settings+=(--map-by node) ;;
         --non-commutative) program+=("$option") ;;
         --reproducible) settings+=(reproducible=1) ;;
         --overlay=*) settings+=("${option#--}") ;;
+        --max-peers=*) settings+=("max_peers=${option#*=}") ;;
+        --network=*) settings+=("${option#--}") ;;
         --max-scratch=*) settings+=("max_scratch=${option#*=}") ;;
         --force=*) option=${option#*=} && settings+=("allreduce_$option") ;;
         esac
@@ -107,6 +109,8 @@ check quick 'explain: non-blocking' nonblocking
 check quick 'defaults' both 3,1,2
 check quick 'simulate: dealt ranks, ordered op' messages 3x2 --round-robin --non-commutative
 check quick 'simulate: little scratch' messages 6x1 --max-scratch=256k --overlay=ring_tree
+check quick 'simulate: rails' messages 2x3 --network=cloud
+check quick 'simulate: few peers' messages 12x1 --max-peers=6
 while read -r name level overlay served; do
     [[ $level != inter_node ]] || check quick "simulate: $name" \
         ruled "$served $level * * $name" messages 2,1,1,1,1 --overlay="$overlay"

@@ -1,182 +1,222 @@
-/* Chooses how much of a call to play: which ranks, and at what size. */
-#include "tools/simulator/simulator.h"
+/* Chooses how much of a call to play: which nodes, and how many segments. Each shortcut is checked,
+ * and a call that needs one that fails its check is refused. */
+#include "tools/simulator/plans.h"
+#include "tools/simulator/play.h"
+#include "tools/simulator/wire.h"
 
 #include <err.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Tuning constants, which keep a simulation within seconds and a gigabyte or so. */
-enum {
-    WANTED_STEPS = 6000000,
-    MOST_STEPS = 5 * WANTED_STEPS,
-    MOST_STEPS_HELD = 10000000,
-    PLAN_AS_STEPS = 128, /* what a plan weighs beside its steps */
-    PROBES = 8,
-    PROBE_STEPS = 20000,
-    FEWEST_ROUNDS = 4, /* with fewer, the cost is not yet a straight line in the size */
-};
-/* Where planners read what they receive, all ranks are played and the bytes really move. */
-enum { MOST_RELAYING_RANKS = 4096, MOST_RELAYED_MIB = 128, LABEL_BYTES = 64 };
+/* Tuning constants. A sample's first half has every bank in use. */
+enum { WANTED_STEPS = 3000000, PLAN_AS_STEPS = 16, PROBES = 3 };
+enum { SAMPLE = 2 * SPARSE_BANKS, SHORT_SAMPLE = 6, LONG_PROBE = 8 * SAMPLE };
+static const double TOLERANCE = 0.1;
 
-struct weight {
-    double steps, held; /* in all, and in memory at once */
-    double rounds, sends, receives;
-};
+/* Where planners read what they receive, every rank holds a header for every block that it sees. */
+enum { MOST_RANKS_WITH_HEADERS = 4096, MOST_PAIRS_WITH_HEADERS = 2048 * 2048, MOST_GIB = 16 };
 
-/* From a plan's first batches. */
-static struct weight weigh(const struct sparse_query *query, int position)
-{
-    struct sparse_plan plan = {0};
-    struct weight weight = {0};
-    sparse_query_plan(query, sparse_layout_rank(&query->layout, position), &plan);
-    size_t turns = 1, turn_start = 0;
-    for (size_t i = plan.step_count; i-- > 0;) {
-        const struct sparse_step *step = &plan.steps[i];
-        turns = i < turn_start ? 1 : turns;
-        if (step->kind == SPARSE_REPEAT) {
-            turns = step->count + (size_t)1;
-            turn_start = i - step->first;
-        }
-        if (step->flags & SPARSE_ACROSS_NODES)
-            *(step->kind == SPARSE_SEND ? &weight.sends : &weight.receives) += turns;
-        weight.steps += turns;
-    }
-    weight.held = plan.step_count + PLAN_AS_STEPS;
-    weight.steps += PLAN_AS_STEPS;
-    weight.rounds = plan.segments;
-    sparse_plan_free(&plan);
-    return weight;
-}
-
-struct survey {
-    struct weight leader, member; /* means over a few nodes */
+struct task {
+    const struct sparse_query *query;
+    const struct sparse_cluster *cluster;
+    size_t segments;
+    double node_steps; /* in a sample, as a mean over the probes */
     double root_steps;
-    bool uniform; /* every leader sends and receives about as many messages as every other */
 };
 
-/* Rows that pass the end of a buffer cost some leaders a few more messages. */
-static bool is_like(struct weight leader, double messages)
+/* The first and the last node are special in most algorithms that have such nodes. The golden ratio
+ * avoids the powers of the radix. */
+static int probe(const struct sparse_layout *layout, int number)
 {
-    return fmax(fabs(leader.sends - messages), fabs(leader.receives - messages)) < 0.4 * messages;
+    return number == 0 ? 0 : number == 1 ? layout->nodes - 1 : (int)(0.618034 * layout->nodes);
 }
 
-static void add_to_mean(struct weight *mean, struct weight weight)
+/* A packet takes about as long to play as a step. */
+static double steps_of(const struct sparse_plan *plan)
 {
-    mean->steps += weight.steps / PROBES;
-    mean->held += weight.held / PROBES;
-    mean->rounds = fmax(mean->rounds, weight.rounds);
-}
-
-static struct survey survey(const struct sparse_query *query)
-{
-    const struct sparse_layout *layout = &query->layout;
-    struct weight root = weigh(query, sparse_layout_position(layout, query->root));
-    struct survey survey = {.root_steps = root.steps,
-                            .uniform = layout->size_count == 1 && is_like(root, root.sends)};
-    for (int i = 1; i <= PROBES; i++) {
-        /* Steps of the golden ratio avoid the powers of two, where trees have their hubs. */
-        int node = (int)(fmod(i * 0.6180339887, 1) * layout->nodes);
-        struct weight leader = weigh(query, sparse_node_start(layout, node));
-        add_to_mean(&survey.leader, leader);
-        add_to_mean(&survey.member, weigh(query, sparse_node_start(layout, node + 1) - 1));
-        survey.uniform = survey.uniform && is_like(leader, root.sends);
+    double steps = 0;
+    for (struct sparse_walk walk = sparse_walk(plan); sparse_walk_back(&walk);) {
+        bool sends = walk.step->kind == SPARSE_SEND;
+        steps += (double)(walk.times * (1 + (sends ? sparse_packet_count(walk.step->bytes) : 0)));
     }
-    return survey;
+    return steps;
 }
 
-static struct weight total(const struct sparse_layout *layout, const struct survey *survey,
-                           enum sparse_scope scope)
+static double steps_of_node(struct task *task, int node, size_t most_segments)
 {
-    double leaders = scope == SPARSE_ONE_NODE ? 1 : layout->nodes;
-    double whole_nodes = scope == SPARSE_ONE_NODE ? 1 : layout->size_count + 1;
-    double members = layout->ranks - layout->nodes;
-    if (scope != SPARSE_EVERY_RANK)
-        members = fmin(members, whole_nodes * (layout->largest_node - 1));
-    return (struct weight){.steps = survey->root_steps + leaders * survey->leader.steps +
-                                    members * survey->member.steps,
-                           .held = leaders * survey->leader.held + members * survey->member.held};
+    struct sparse_plans plans = sparse_plans_new(task->query, most_segments, false);
+    int size = sparse_node_size(&task->query->layout, node);
+    struct sparse_plan **of_ranks = sparse_tool_zeroed(size, sizeof(void *));
+    sparse_plans_of_node(&plans, node, of_ranks);
+    double steps = 0;
+    for (int member = 0; member < size; member++) {
+        steps += steps_of(of_ranks[member]);
+        task->segments = sparse_max(task->segments, of_ranks[member]->segments);
+    }
+    sparse_plans_free(&plans);
+    free(of_ranks);
+    return steps;
 }
 
-static enum sparse_scope choose_scope(const struct sparse_query *query, const struct survey *survey)
+static void survey(struct task *task)
 {
-    const struct sparse_layout *layout = &query->layout;
-    struct sparse_decision decision = sparse_query_decide(query, sparse_node_size(layout, 0));
-    if (sparse_decision_is_flat(&decision) || layout->nodes <= 2 ||
-        total(layout, survey, SPARSE_EVERY_RANK).steps <= WANTED_STEPS)
-        return SPARSE_EVERY_RANK;
-    if (survey->uniform && total(layout, survey, SPARSE_LEADERS).steps > WANTED_STEPS)
-        return SPARSE_ONE_NODE;
-    return layout->largest_node > 1 ? SPARSE_LEADERS : SPARSE_EVERY_RANK;
+    const struct sparse_layout *layout = &task->query->layout;
+    int home = sparse_node_of_rank(layout, task->query->root);
+    task->root_steps = steps_of_node(task, home, SAMPLE);
+    for (int number = 1; number < PROBES; number++) {
+        int node = probe(layout, number);
+        node = node == home ? sparse_around(node, -1, layout->nodes) : node;
+        task->node_steps += steps_of_node(task, node, SAMPLE) / (PROBES - 1);
+    }
 }
 
-static size_t half(const struct sparse_query *query, size_t bytes)
+/* `sample` is 0 for the whole call. */
+static double steps_to_play(const struct task *task, bool by_symmetry, size_t sample)
 {
-    size_t grain = query->unit;
-    if (query->situation.collective == SPARSE_REDUCE_SCATTER_BLOCK)
-        grain *= query->layout.ranks;
-    return bytes / 2 / grain * grain;
+    const struct sparse_layout *layout = &task->query->layout;
+    double steps = task->root_steps + task->node_steps * (by_symmetry ? PROBES : layout->nodes);
+    double surveyed = (double)sparse_max(sparse_min(task->segments, SAMPLE), 1);
+    return steps / surveyed * (double)(sample ? sample : sparse_max(task->segments, 1)) +
+           (by_symmetry ? 0 : (double)PLAN_AS_STEPS * layout->ranks);
 }
 
-static void refuse_large_relays(const struct sparse_query *query)
+static bool is_near(double a, double b)
+{
+    return fabs(a - b) <= TOLERANCE * fmax(a, b);
+}
+
+/* Whether a longer sample has the steps that the straight line gives. It has not if the call runs
+ * pipelines of different lengths, or its blocks end in different segments. */
+static bool grows_evenly(struct task *task, size_t sample)
+{
+    size_t longer = sparse_min(task->segments, LONG_PROBE);
+    int node = probe(&task->query->layout, PROBES - 1);
+    double half = steps_of_node(task, node, sample / 2), full = steps_of_node(task, node, sample);
+    return is_near(full + 2 * (full - half) * (double)(longer - sample) / (double)sample,
+                   steps_of_node(task, node, longer));
+}
+
+static bool may_be_symmetric(const struct sparse_query *query)
+{
+    struct sparse_decision decision = sparse_query_decide(query, query->layout.largest_node);
+    enum sparse_collective collective = query->situation.collective;
+    return query->layout.size_count == 1 && query->layout.nodes > PROBES &&
+           !sparse_decision_is_flat(&decision) && !sparse_has_trait(collective, SPARSE_ROOTED) &&
+           collective != SPARSE_SCAN && collective != SPARSE_EXSCAN;
+}
+
+/* False unless each of the probes can stand for all nodes, and they send equally much. Their times
+ * differ with the ranks that carry their links, and the slowest holds up the others. */
+static bool play_probes(const struct task *task, size_t sample, struct sparse_outlay *outlay)
+{
+    struct sparse_outlay first = {0}, each;
+    *outlay = first;
+    for (int number = 0; number < PROBES; number++) {
+        if (!sparse_play_node(task->query, task->cluster, sample,
+                              probe(&task->query->layout, number), &each))
+            return false;
+        first = number ? first : each;
+        if (!is_near(each.messages, first.messages))
+            return false;
+        outlay->rounds = fmax(outlay->rounds, each.rounds);
+        outlay->seconds = fmax(outlay->seconds, each.seconds);
+        outlay->busiest_link = fmax(outlay->busiest_link, each.busiest_link);
+        outlay->bottleneck = fmax(outlay->bottleneck, each.bottleneck);
+    }
+    /* The last probe is the most like the other nodes. */
+    outlay->messages = each.messages;
+    outlay->connections = each.connections;
+    return true;
+}
+
+static bool play(const struct task *task, bool by_symmetry, size_t sample,
+                 struct sparse_outlay *outlay)
+{
+    if (by_symmetry)
+        return play_probes(task, sample, outlay);
+    *outlay = sparse_play_all(task->query, task->cluster, sample);
+    return true;
+}
+
+static void extrapolate(const struct task *task, struct sparse_estimate *estimate,
+                        struct sparse_outlay half)
+{
+    struct sparse_outlay *outlay = &estimate->outlay;
+    double distance = 2 * (double)(task->segments - estimate->sample) / (double)estimate->sample;
+    /* While a pipeline fills, its end may grow more slowly than its bottleneck's work. */
+    outlay->seconds +=
+        distance * fmax(outlay->seconds - half.seconds, outlay->bottleneck - half.bottleneck);
+    outlay->rounds += distance * fmax(outlay->rounds - half.rounds, 0);
+    outlay->messages += distance * (outlay->messages - half.messages);
+    outlay->busiest_link += distance * (outlay->busiest_link - half.busiest_link);
+    /* An alltoall's later segments take other links. */
+    if (task->query->situation.collective == SPARSE_ALLTOALL ||
+        outlay->connections != half.connections)
+        outlay->busiest_link = outlay->connections = NAN;
+}
+
+/* False if this way gives no sound estimate, or takes more than `most_steps`. */
+static bool attempt(struct task *task, struct sparse_estimate *estimate, bool by_symmetry,
+                    size_t sample, double most_steps)
+{
+    struct sparse_outlay half;
+    *estimate = (struct sparse_estimate){
+        .by_symmetry = by_symmetry, .sample = sample, .segments = task->segments};
+    if (task->segments < 2 * sample || steps_to_play(task, by_symmetry, sample) > most_steps)
+        return false;
+    if (!sample)
+        return play(task, by_symmetry, 0, &estimate->outlay);
+    if (!grows_evenly(task, sample) || !play(task, by_symmetry, sample / 2, &half) ||
+        !play(task, by_symmetry, sample, &estimate->outlay))
+        return false;
+    extrapolate(task, estimate, half);
+    return true;
+}
+
+/* Whether no segment waits for an answer to an earlier one, which a short sample would not show. */
+static bool is_one_way(const struct sparse_query *query)
+{
+    return sparse_has_trait(query->situation.collective, SPARSE_ROOTED);
+}
+
+static void refuse_many_headers(const struct sparse_query *query)
 {
     enum sparse_collective collective = query->situation.collective;
     double ranks = query->layout.ranks;
     double blocks = sparse_has_trait(collective, SPARSE_ROOTED) ? ranks : ranks * ranks;
-    if (ranks > MOST_RELAYING_RANKS ||
-        blocks * (query->bytes + LABEL_BYTES) > (MOST_RELAYED_MIB << 20))
+    if (ranks > MOST_RANKS_WITH_HEADERS || blocks > MOST_PAIRS_WITH_HEADERS ||
+        blocks * (double)query->bytes > ldexp(MOST_GIB, 30))
         errx(EXIT_FAILURE,
-             "%s is planned from the data that arrives, so all of it must really move: the limits "
-             "are %d ranks, and %d MiB in all blocks, with %d bytes added to each",
-             sparse_collectives[collective].name, MOST_RELAYING_RANKS, MOST_RELAYED_MIB,
-             LABEL_BYTES);
+             "%s is planned from the lengths that arrive, so all of it must be played: the limits "
+             "are %d ranks, %d blocks, and %d GiB in all blocks",
+             sparse_collectives[collective].name, MOST_RANKS_WITH_HEADERS, MOST_PAIRS_WITH_HEADERS,
+             MOST_GIB);
 }
 
-/* The size at which the plans are short enough to play, or as short as they may get. */
-static size_t playable_size(struct sparse_query *query, struct survey seen, enum sparse_scope scope)
+struct sparse_estimate sparse_estimate(const struct sparse_query *query,
+                                       const struct sparse_cluster *cluster)
 {
-    struct weight weight = total(&query->layout, &seen, scope);
-    while (weight.steps > WANTED_STEPS && seen.leader.rounds >= 4 * FEWEST_ROUNDS &&
-           half(query, half(query, query->bytes))) {
-        sparse_query_resize(query, half(query, query->bytes));
-        seen = survey(query);
-        weight = total(&query->layout, &seen, scope);
-    }
-    if (weight.steps > MOST_STEPS || weight.held > MOST_STEPS_HELD)
-        errx(EXIT_FAILURE, "the plans have too many steps to play: about %.0f million",
-             weight.steps / 1e6);
-    return query->bytes;
-}
-
-static double beyond(double small, double large, double distance)
-{
-    return large + fmax(large - small, 0) * distance;
-}
-
-struct sparse_estimate sparse_estimate(struct sparse_query *query, const struct sparse_model *model)
-{
-    struct sparse_estimate estimate = {.scope = SPARSE_EVERY_RANK};
-    size_t wanted = query->bytes, played = wanted;
+    struct task task = {query, .cluster = cluster};
+    struct sparse_estimate estimate;
     if (sparse_query_reads_headers(query)) {
-        refuse_large_relays(query);
-    } else {
-        struct survey seen = survey(query);
-        estimate.scope = choose_scope(query, &seen);
-        played = playable_size(query, seen, estimate.scope);
+        refuse_many_headers(query);
+        return (struct sparse_estimate){.outlay = sparse_play_all(query, cluster, 0)};
     }
-    struct sparse_cost large = estimate.cost =
-        sparse_play(query, model, estimate.scope, 2.0 * MOST_STEPS);
-    if (played == wanted)
+    survey(&task);
+    /* From the most exact way to the least; and then again with all the time there is. */
+    bool symmetric = may_be_symmetric(query);
+    if (attempt(&task, &estimate, false, 0, WANTED_STEPS) ||
+        (symmetric && attempt(&task, &estimate, true, 0, WANTED_STEPS)) ||
+        (symmetric && attempt(&task, &estimate, true, SAMPLE, SPARSE_MOST_STEPS)) ||
+        (symmetric && attempt(&task, &estimate, true, 0, SPARSE_MOST_STEPS)) ||
+        attempt(&task, &estimate, false, SAMPLE, SPARSE_MOST_STEPS / 2) ||
+        attempt(&task, &estimate, false, 0, SPARSE_MOST_STEPS / 2) ||
+        attempt(&task, &estimate, false, is_one_way(query) ? SHORT_SAMPLE : SAMPLE,
+                SPARSE_MOST_STEPS) ||
+        attempt(&task, &estimate, false, 0, SPARSE_MOST_STEPS))
         return estimate;
-
-    estimate.played_bytes[0] = half(query, played);
-    estimate.played_bytes[1] = played;
-    sparse_query_resize(query, estimate.played_bytes[0]);
-    struct sparse_cost small = sparse_play(query, model, estimate.scope, 2.0 * MOST_STEPS);
-    double distance = (double)(wanted - played) / (double)(played - query->bytes);
-    sparse_query_resize(query, wanted);
-    estimate.cost.rounds = beyond(small.rounds, large.rounds, distance);
-    estimate.cost.messages = beyond(small.messages, large.messages, distance);
-    estimate.cost.busiest_link = beyond(small.busiest_link, large.busiest_link, distance);
-    estimate.cost.seconds = beyond(small.seconds, large.seconds, distance);
-    return estimate;
+    errx(EXIT_FAILURE,
+         "no sound estimate: the plans have about %.0f million steps, and no part that could be "
+         "played stands for the rest",
+         steps_to_play(&task, false, 0) / 1e6);
 }

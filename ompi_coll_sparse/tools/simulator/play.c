@@ -1,143 +1,139 @@
-/* Casts the ranks of one simulation, and adds up what they did.
- *
- * A node that is played whole is the *witness* for those of its size that only have their leader.
- * Such a leader starts as late as the witness's was held up by its node, and its node ends as long
- * after it as the witness does. */
-#include "tools/simulator/stage.h"
+#include "tools/simulator/play.h"
+
+#include "tools/simulator/plans.h"
+#include "tools/simulator/process.h"
 
 #include <err.h>
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
-struct witness {
-    struct sparse_actor *leader;
-    double end;
-};
+/* Tuning constants. */
+enum { FEWEST_RANKS_TO_SHARE = 512, MOST_PLANNING_SECONDS = 30, PATIENT_SECONDS = 2 };
 
-static int rank_on(const struct sparse_layout *layout, int node, int member)
+static void count_connections(const struct sparse_simulation *simulation,
+                              struct sparse_outlay *outlay)
 {
-    return sparse_layout_rank(layout, sparse_node_start(layout, node) + member);
-}
-
-static struct sparse_actor *cast_rank(struct sparse_stage *stage, int rank, double start)
-{
-    const struct sparse_layout *layout = &stage->query->layout;
-    struct sparse_actor *actor = stage->actors[rank] = sparse_tool_zeroed(1, sizeof *actor);
-    sparse_query_plan(stage->query, rank, &actor->plan);
-    actor->step = actor->plan.steps;
-    actor->rank = rank;
-    actor->node = sparse_node_of_rank(layout, rank);
-    actor->clock = start;
-    actor->bandwidth = stage->model->bandwidth;
-    if (actor->plan.problem.layout != layout)
-        actor->bandwidth /= sparse_node_size(layout, actor->node);
-    sparse_stage_wake(stage, actor);
-    return actor;
-}
-
-static struct sparse_actor *cast_node(struct sparse_stage *stage, int node)
-{
-    const struct sparse_layout *layout = &stage->query->layout;
-    for (int member = 1; member < sparse_node_size(layout, node); member++)
-        cast_rank(stage, rank_on(layout, node, member), 0);
-    return cast_rank(stage, rank_on(layout, node, 0), 0);
-}
-
-static void cast_leaders(struct sparse_stage *stage, struct witness *witnesses)
-{
-    const struct sparse_layout *layout = &stage->query->layout;
-    int home = sparse_node_of_rank(layout, stage->query->root);
-    cast_node(stage, home);
-    for (int node = layout->nodes; node-- > 0;)
-        if (node != home && !witnesses[sparse_node_size(layout, node)].leader)
-            witnesses[sparse_node_size(layout, node)].leader = cast_node(stage, node);
-    /* With the other leaders missing, the witnesses get as far as the network. */
-    sparse_stage_run(stage);
-    for (int node = 0; node < layout->nodes; node++)
-        if (!stage->actors[rank_on(layout, node, 0)])
-            cast_rank(stage, rank_on(layout, node, 0),
-                      witnesses[sparse_node_size(layout, node)].leader->lead_in);
-}
-
-/* When the last of the node's played ranks ended. */
-static double end_of_node(const struct sparse_stage *stage, int node, struct sparse_cost *cost)
-{
-    const struct sparse_layout *layout = &stage->query->layout;
-    double end = 0;
-    for (int member = 0; member < sparse_node_size(layout, node); member++) {
-        const struct sparse_actor *actor = stage->actors[rank_on(layout, node, member)];
-        if (!actor)
-            break;
-        if (!actor->ended)
-            errx(EXIT_FAILURE, "rank %d waits for a message that no plan sends", actor->rank);
-        end = fmax(end, actor->clock);
-        cost->rounds = fmax(cost->rounds, actor->hops);
+    const struct sparse_matching *matching = &simulation->matching;
+    for (const struct sparse_pair *pair = matching->pairs; pair < matching->pairs + matching->room;
+         pair++) {
+        if (!pair->connection)
+            continue;
+        outlay->connections +=
+            pair->from < pair->to || !sparse_pair_find(matching, pair->to, pair->from);
+        outlay->busiest_link = fmax(outlay->busiest_link, pair->connection->bytes);
     }
-    return end;
+    outlay->bottleneck = outlay->busiest_link / simulation->cluster->network.connection;
 }
 
-static struct sparse_cost add_up(const struct sparse_stage *stage, struct witness *witnesses)
+/* False if a rank has not ended, or a message was not received. */
+static bool add_up(const struct sparse_simulation *simulation, int count,
+                   struct sparse_outlay *outlay)
 {
-    const struct sparse_layout *layout = &stage->query->layout;
-    struct sparse_cost cost = {.messages = stage->messages};
-    for (int size = 1; size <= layout->largest_node; size++)
-        if (witnesses[size].leader)
-            witnesses[size].end = end_of_node(stage, witnesses[size].leader->node, &cost);
-    for (int node = 0; node < layout->nodes; node++) {
-        int size = sparse_node_size(layout, node);
-        double end = end_of_node(stage, node, &cost);
-        if (witnesses[size].leader && !stage->actors[rank_on(layout, node, size - 1)])
-            end += witnesses[size].end - witnesses[size].leader->clock;
-        cost.seconds = fmax(cost.seconds, end);
+    *outlay = (struct sparse_outlay){.messages = simulation->messages};
+    count_connections(simulation, outlay);
+    for (const struct sparse_process *process = simulation->processes;
+         process < simulation->processes + count; process++) {
+        const struct sparse_port *ports = simulation->ports[process->node];
+        if (process->step)
+            return false;
+        outlay->seconds = fmax(outlay->seconds, process->clock);
+        outlay->rounds = fmax(outlay->rounds, process->hops);
+        outlay->bottleneck =
+            fmax(fmax(outlay->bottleneck, process->busy), fmax(ports[0].busy, ports[1].busy));
     }
-    for (size_t i = 0; i < stage->links.room; i++) {
-        const struct sparse_link *link = &stage->links.places[i];
-        cost.connections += link->remote;
-        for (int way = 0; link->remote && way < 2; way++)
-            cost.busiest_link = fmax(cost.busiest_link, link->ways[way].bytes);
-    }
-    if (stage->mirrored) {
-        cost.messages *= layout->nodes;
-        cost.connections *= layout->nodes / 2.0;
-    }
-    return cost;
+    for (size_t i = 0; i < simulation->matching.room; i++)
+        if (simulation->matching.pairs[i].unmatched.oldest)
+            return false;
+    return true;
 }
 
-static void dismiss(struct sparse_stage *stage)
+/* Plays the ranks that `plans` are for: those of the symmetry's node, or else all. */
+static bool play(const struct sparse_layout *layout, const struct sparse_cluster *cluster,
+                 struct sparse_plan **plans, struct sparse_symmetry *symmetry,
+                 struct sparse_outlay *outlay)
 {
-    for (int rank = 0; rank < stage->query->layout.ranks; rank++) {
-        struct sparse_actor *actor = stage->actors[rank];
-        if (actor) {
-            sparse_plan_free(&actor->plan);
-            free(actor->tickets);
-            free(actor);
-        }
+    int first = symmetry ? sparse_node_start(layout, symmetry->node) : 0;
+    int count = symmetry ? layout->largest_node : layout->ranks;
+    struct sparse_simulation simulation = {
+        layout,
+        cluster,
+        symmetry,
+        sparse_tool_zeroed(count, sizeof *simulation.processes),
+        sparse_tool_zeroed(layout->nodes, sizeof *simulation.ports),
+        .steps_left = SPARSE_MOST_STEPS};
+    for (int i = 0; i < count; i++) {
+        int node = sparse_layout_node_at(layout, first + i);
+        simulation.processes[i] = (struct sparse_process){
+            plans[i], .rank = sparse_layout_rank(layout, first + i), .node = node,
+            .member = first + i - sparse_node_start(layout, node)};
     }
-    while (stage->mirror.oldest)
-        free(sparse_way_match(&stage->mirror, false));
-    sparse_pairs_free(&stage->links);
-    free(stage->actors);
+    sparse_simulation_run(&simulation, count);
+    bool complete = add_up(&simulation, count, outlay);
+    for (int i = 0; i < count; i++)
+        sparse_process_free(&simulation.processes[i]);
+    sparse_matching_free(&simulation.matching);
+    free(simulation.events.heap);
+    free(simulation.ports);
+    free(simulation.processes);
+    return complete;
 }
 
-struct sparse_cost sparse_play(const struct sparse_query *query, const struct sparse_model *model,
-                               enum sparse_scope scope, double step_limit)
+/* Some planners look at every node or rank, which their steps do not show. */
+static void refuse_slow_planning(clock_t start, int planned, int nodes)
+{
+    double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+    if (seconds > PATIENT_SECONDS && seconds * nodes / planned > MOST_PLANNING_SECONDS)
+        errx(EXIT_FAILURE, "no sound estimate: every rank must be played, and planning them all "
+                           "would take too long");
+}
+
+static bool plan_and_play(const struct sparse_query *query, const struct sparse_cluster *cluster,
+                          struct sparse_plans plans, struct sparse_outlay *outlay)
 {
     const struct sparse_layout *layout = &query->layout;
-    struct sparse_stage stage = {.query = query,
-                                 .model = model,
-                                 .mirrored = scope == SPARSE_ONE_NODE,
-                                 .actors = sparse_tool_zeroed(layout->ranks, sizeof(void *)),
-                                 .steps_left = step_limit};
-    struct witness *witnesses = sparse_tool_zeroed(layout->largest_node + 1, sizeof *witnesses);
-    if (scope == SPARSE_LEADERS)
-        cast_leaders(&stage, witnesses);
-    else if (scope == SPARSE_ONE_NODE)
-        cast_node(&stage, layout->nodes / 2);
-    for (int node = 0; scope == SPARSE_EVERY_RANK && node < layout->nodes; node++)
-        cast_node(&stage, node);
-    sparse_stage_run(&stage);
-    struct sparse_cost cost = add_up(&stage, witnesses);
-    dismiss(&stage);
-    free(witnesses);
-    return cost;
+    struct sparse_plan **of_ranks = sparse_tool_zeroed(layout->ranks, sizeof(void *));
+    clock_t start = clock();
+    for (int node = 0; node < layout->nodes; node++) {
+        sparse_plans_of_node(&plans, node, of_ranks + sparse_node_start(layout, node));
+        refuse_slow_planning(start, node + 1, layout->nodes);
+    }
+    bool complete = play(layout, cluster, of_ranks, NULL, outlay);
+    sparse_plans_free(&plans);
+    free(of_ranks);
+    return complete;
+}
+
+struct sparse_outlay sparse_play_all(const struct sparse_query *query,
+                                     const struct sparse_cluster *cluster, size_t most_segments)
+{
+    struct sparse_outlay outlay;
+    /* A plan that was shared wrongly leaves some message unmatched. */
+    for (int shares = query->layout.ranks >= FEWEST_RANKS_TO_SHARE; shares >= 0; shares--)
+        if (plan_and_play(query, cluster, sparse_plans_new(query, most_segments, shares), &outlay))
+            return outlay;
+    errx(EXIT_FAILURE, "the plans' sends and receives do not match");
+}
+
+bool sparse_play_node(const struct sparse_query *query, const struct sparse_cluster *cluster,
+                      size_t most_segments, int node, struct sparse_outlay *outlay)
+{
+    const struct sparse_layout *layout = &query->layout;
+    struct sparse_plans plans = sparse_plans_new(query, most_segments, false);
+    struct sparse_plan **of_ranks = sparse_tool_zeroed(layout->largest_node, sizeof(void *));
+    sparse_plans_of_node(&plans, node, of_ranks);
+    bool complete = false;
+    for (int kind = SPARSE_SHIFT; kind <= SPARSE_SWAP && !complete; kind++) {
+        struct sparse_symmetry symmetry = {kind, .node = node};
+        complete = sparse_symmetry_find(&symmetry, query, of_ranks) &&
+                   play(layout, cluster, of_ranks, &symmetry, outlay);
+        free(symmetry.streams);
+    }
+    sparse_plans_free(&plans);
+    free(of_ranks);
+    if (complete) {
+        outlay->messages *= layout->nodes;
+        outlay->connections *= layout->nodes / 2.0;
+    }
+    return complete;
 }
