@@ -2,9 +2,6 @@
 
 #include "topology/arithmetic.h"
 
-/* Tuning constant: the seconds in which a rank passes a short message through shared memory. */
-static const double HANDOVER = 0.15e-6;
-
 static double larger(double a, double b)
 {
     return a > b ? a : b;
@@ -20,9 +17,6 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
     size_t messages = sparse_max(sparse_divide_up((size_t)bytes / rails, model->message), 1);
     size_t links = sparse_divide_up(peers * rails, model->carriers);
     double work = (double)(links * messages) * network->overhead;
-    /* The holder passes on every message itself, however many carriers there are. */
-    if (model->carriers > 1)
-        work = larger(work, (double)(peers * rails * messages) * HANDOVER);
     double port = peers * bytes / network->bandwidth;
     double connection = bytes / (double)rails / network->connection;
     /* Passing messages to their carriers and back takes about as long as one overhead. */
