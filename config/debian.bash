@@ -11,7 +11,7 @@ declare -A debian_packages=(
     [engine]='iproute2 hostname'
     [tools]='iproute2 hostname python3 python3-igraph graphviz'
     [mpi]='iproute2 hostname gfortran python3'
-    [lint]='clang-format clang-tidy shellcheck flake8 mypy'
+    [lint]='clang-format clang-tidy shellcheck flake8 mypy libfftw3-dev libfftw3-mpi-dev'
     [debian13]='debootstrap'
     [install]='git dpkg-dev build-essential debhelper'
 )

@@ -4,6 +4,8 @@
  * that the matrix multiplies, and two MPI_Allreduce, for the dot products. The program is plain
  * MPI: it runs the same with any collective component.
  *
+ *   conjugate_gradient [SOLVES]
+ *
  * Prints "key: value" lines, and fails if a solution is wrong.
  */
 #include <math.h>
@@ -13,7 +15,7 @@
 
 #include "../test/bench/connections.h"
 
-enum { UNKNOWNS = 4096, SOLVES = 5, MAX_ITERATIONS = 1000 };
+enum { UNKNOWNS = 4096, SOLVES = 5, MAX_SOLVES = 100, MAX_ITERATIONS = 1000 };
 static const double RESIDUAL_GOAL = 1e-10, ERROR_LIMIT = 1e-6;
 
 /* The matrix: a graph Laplacian plus SHIFT on the diagonal, where unknown i is coupled to
@@ -107,12 +109,19 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    long solves = argc > 1 ? strtol(argv[1], NULL, 10) : SOLVES;
+    if (solves < 1 || solves > MAX_SOLVES) {
+        if (rank == 0)
+            fprintf(stderr, "usage: %s [SOLVES], from 1 to %d\n", argv[0], MAX_SOLVES);
+        MPI_Finalize();
+        return EXIT_FAILURE;
+    }
     struct rows rows = share_rows(rank, ranks);
 
     double error = 0;
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = -MPI_Wtime();
-    for (int seed = 0; seed < SOLVES; seed++)
+    for (int seed = 0; seed < solves; seed++)
         error += solve_known_system(&rows, seed, &iterations);
     seconds += MPI_Wtime();
 
