@@ -3,18 +3,34 @@
 # shellcheck source=test/mpi/lib.bash
 . "${0%/*}/lib.bash"
 
-# `connections TOTAL MOST LAYOUT [SETTING...]`, as the kernel counts them, before any split.
+# `connections TOTAL MOST LAYOUT [SETTING...]`, as the kernel counts them, before any split. It also
+# reads `phase`, to count at the end of another.
 connections() {
     local total most
     limit=200 job "${@:3}" -- ../bench/sockets
-    read -r _ total most < <(grep '^nonblocking ' output)
+    read -r _ total most < <(grep "^${phase:-nonblocking} " output)
     ((total > 0 && total <= $1 && most <= $2)) || complain "$total connections, $most on one rank"
 }
-check usual "circulant on 16x4" connections 56 7 16x4
+check usual "spread on 16x4, through all phases" with phase=communicators connections 192 16 16x4
+check quick "spread on 8 uneven nodes" connections 28 7 2,1,3,1,1,2,1,2 round_robin
+check usual "spread on 8 uneven nodes, with few peers" connections 20 5 2,1,3,1,1,2,1,2 max_peers=5
+check full "spread on 12x2, with few peers" connections 36 4 12x2 max_peers=4
+check usual "spread on 18x1, which must relay" connections 144 16 18x1
+check usual "rails on 3x3 keep to max_peers" connections 9 2 3x3 max_peers=2
+check usual "circulant on 16x4" connections 56 7 16x4 overlay=circulant
 check full "ring_tree on 16x4" connections 23 5 16x4 overlay=ring_tree
 check usual "ring_tree on 16x1" connections 23 5 16x1 overlay=ring_tree
-check quick "circulant on 8 uneven nodes" connections 20 5 2,1,3,1,1,2,1,2 round_robin
+check quick "circulant on 8 uneven nodes" connections 20 5 2,1,3,1,1,2,1,2 round_robin \
+    overlay=circulant
 check quick "ring_tree on 8 uneven nodes" connections 11 4 2,1,3,1,1,2,1,2 overlay=ring_tree
+
+# `opened PATTERN CALL...` on 2x4, which has four rails.
+opened() {
+    job 2x4 -- calls "${@:2}" connections
+    has "^connections $1$"
+}
+check quick "small allreduces open one rail" opened 1 times=50 allreduce barrier bytes=1000 allreduce
+check usual "a large allreduce opens more" opened '[2-4]' bytes=4000000 allreduce
 
 # One source of the node map is enough: the launcher's own, or what the ranks have published.
 misled() { shim=faulty connections 11 4 2,1,3,1,1,2,1,2 round_robin overlay=ring_tree -x "$1"; }

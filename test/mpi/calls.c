@@ -1,4 +1,5 @@
 /* Makes and checks the calls that the command line lists, for tests of the user's settings. */
+#include "../bench/connections.h"
 #include "harness/scenario.h"
 
 #include <stdio.h>
@@ -13,6 +14,7 @@ static const char help[] =
     "  dup=RULES, set=RULES          coll_sparse_rules, on a new communicator or on this one\n"
     "  alternate                     go on with every second rank of MPI_COMM_WORLD\n"
     "  world                         go back to MPI_COMM_WORLD\n"
+    "  connections                   print the job's, between nodes, as the kernel counts them\n"
     "  usage                         print rank 0's shared memory\n";
 
 static MPI_Comm comm = MPI_COMM_WORLD;
@@ -63,6 +65,15 @@ static bool change_setting(const char *word, const char *value)
     return true;
 }
 
+static void print_connections(void)
+{
+    MPI_Barrier(WORLD);
+    int ends = count_connections();
+    MPI_Allreduce(MPI_IN_PLACE, &ends, 1, MPI_INT, MPI_SUM, WORLD);
+    if (rank_in(WORLD) == 0)
+        printf("connections %d\n", ends / 2);
+}
+
 static void obey(char *word)
 {
     char *value = word + strcspn(word, "=");
@@ -71,6 +82,8 @@ static void obey(char *word)
     if (strcmp(word, "every") == 0) {
         for (enum sparse_collective collective = 0; collective < SPARSE_COLLECTIVES; collective++)
             call(collective);
+    } else if (strcmp(word, "connections") == 0) {
+        print_connections();
     } else if (strcmp(word, "usage") == 0) {
         if (rank_in(WORLD) == 0)
             printf("shared %ld\n", usage_now().shared);

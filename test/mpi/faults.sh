@@ -13,6 +13,9 @@ set_up="many_idups first_call_beside_idup iallreduces_beside_idup hundreds_in_fl
 check quick "arguments on one node" passes buffers "$small attach $large $small" 3
 check usual "arguments on 2x2" passes buffers "$small attach $large" 2x2
 check full "arguments on 3,1,2, round-robin" passes buffers "$small $large" 3,1,2 round_robin
+check usual "arguments over two hops" passes buffers "$small in_place" 2,1,1,1,1,2,1,1 max_peers=5
+check full "arguments over three hops" passes buffers "$small $large" 22x1 max_peers=10
+check usual "arguments on 9,2" passes buffers "$small attach in_place short_last_segment" 9,2
 check usual "arguments, in segments of 1k" ruled $'* inter_node * * tree segment=1k
 * intra_node * * shm segment=1k' passes buffers "in_place short_last_segment large_elements" 2,1
 for algorithm in ring halving; do
@@ -33,6 +36,9 @@ done
 
 check quick "progress and set-up on one node" passes ordering "$waiting $set_up" 3
 check usual "progress and set-up on 2,1,2" passes ordering "$waiting $set_up" 2,1,2
+check usual "progress and set-up on rails" ruled "* inter_node * * fastest rails=3" \
+    passes ordering "$waiting $set_up" 3,3
+check full "progress and set-up over two hops" passes ordering "$waiting $set_up" 8x1 max_peers=5
 check quick "progress on a crowded node" with OMPI_MCA_mpi_yield_when_idle=1 \
     passes ordering progress_while_asleep 2,1
 check usual "early return with cma" ruled "* intra_node * * cma" passes ordering slow_rank 3

@@ -24,6 +24,16 @@ eager_limits_differ() {
         in_force '.*' 15360 2,1,2
 }
 
+# Nothing compares the nodes of a session, so what a node finds must not count.
+eager_limits_differ_in_a_session() {
+    (($(openmpi_major) >= 5)) || skip
+    # shellcheck disable=SC2016 # for the ranks' shell
+    prologue='[[ $node != node1 ]] || export OMPI_MCA_btl_tcp_eager_limit=16384' \
+        limit=30 launch 2,1 trace=1 -- sessions 1
+    has '^passed session 1'
+    has '^coll:sparse: fastest for allreduce on 2 nodes '
+}
+
 small_eager_limit() {
     in_force '.*' 0 2x1 --mca btl_tcp_eager_limit 2048 --mca btl_tcp_rndv_eager_limit 2048
 }
@@ -89,6 +99,7 @@ differing_lines() {
 
 check quick "the parameter beats the file" parameter_beats_file
 check quick "eager limits that differ" eager_limits_differ
+check quick "eager limits that differ, in a session" eager_limits_differ_in_a_session
 check usual "an eager limit too small to cut by" small_eager_limit
 check usual "the figures change the plan" figures_change_the_plan
 check usual "radix" radix

@@ -15,9 +15,9 @@ only_when_asked() {
 listed_by_ompi_info() {
     local collective level parameter
     ompi_info --param coll sparse --level 9 --parsable >output
-    for parameter in priority:45 overlay:circulant reproducible:false max_scratch:64m max_shm:64m \
-        max_dynamic_errors:10 dump_dynamic_rules:false trace:false report: \
-        dynamic_rules_filename:; do
+    for parameter in priority:45 overlay:spread max_peers:auto network:auto reproducible:false \
+        max_scratch:64m max_shm:64m max_dynamic_errors:10 dump_dynamic_rules:false trace:false \
+        report: dynamic_rules_filename:; do
         has ":coll_sparse_${parameter/:/:value:}$"
     done
     for collective in $(collectives); do
@@ -53,13 +53,13 @@ through_mpi_t() {
         variables coll_sparse_bcast_inter_node coll_sparse_reduce_global coll_sparse_overlay
     has '^coll_sparse_bcast_inter_node=ring segment=4k$'
     has '^coll_sparse_reduce_global=auto$'
-    has '^coll_sparse_overlay=circulant$'
+    has '^coll_sparse_overlay=spread$'
     has '^passed'
 }
 
 overlays() {
     local overlay
-    for overlay in ring_tree:4 circulant:5 mesh:7; do
+    for overlay in ring_tree:4 circulant:5 mesh:7 spread:7; do
         job 8x1 "overlay=${overlay%:*}" -- calls bytes=100000 every
         has "^peers most=${overlay#*:} " report
     done
@@ -190,7 +190,7 @@ check usual "segment" more_messages network 2x1 bcast "bcast_inter_node=tree seg
     "bcast_inter_node=tree segment=16k"
 check usual "message" more_messages network 2x1 bcast "bcast_inter_node=tree segment=256k" \
     "bcast_inter_node=tree segment=256k message=16k"
-check usual "pipeline" ruled "bcast inter_node * * tree segment=64k" \
+check usual "pipeline" ruled "bcast inter_node * * tree segment=16k" \
     more_messages network 2x2 bcast "bcast_global=hierarchical pipeline="{off,on}
 check quick "max_shm" max_shm
 check usual "shared memory is earned" earning_shared_memory

@@ -45,7 +45,8 @@ include_default() {
 skipped_with_a_warning() {
     rules 'alltoall inter_node * * direct' 'allreduce inter_node * * ring' \
         'bcast global * * xhc' 'gather intra_node * * adapt' '* inter_node * * tree'
-    job 2,1,2 round_robin trace=1 -- calls bytes=64 alltoall bcast gather matrices allreduce
+    job 2,1,2 round_robin overlay=circulant trace=1 -- \
+        calls bytes=64 alltoall bcast gather matrices allreduce
     local line=0 collective
     for collective in alltoall allreduce bcast gather; do
         has "^coll:sparse: warning: site.rules:$((++line)): .*$collective"
