@@ -151,12 +151,27 @@ static int radix_for(int nodes, int digits)
     return low;
 }
 
+static bool digits_are_links(const struct sparse_links *links, int radix)
+{
+    int nodes = links->layout->nodes;
+    for (int index = sparse_digit_count(nodes, radix); index-- > 0;) {
+        struct sparse_digit digit = sparse_digit(nodes, radix, index);
+        for (int value = 1; value <= digit.high; value++)
+            if (!sparse_linked(links, 0, value * digit.stride))
+                return false;
+    }
+    return true;
+}
+
 /* The widest radix up to `wanted` whose digits are all links. */
 static int radix_within(const struct sparse_links *links, int wanted)
 {
     if (sparse_links_complete(links) || wanted >= links->radix)
         return sparse_smaller(wanted, links->radix);
-    return wanted >= 4 ? 4 : 2;
+    int radix = links->radix;
+    while (radix > 2 && (radix > wanted || !digits_are_links(links, radix)))
+        radix /= 2;
+    return radix;
 }
 
 static void try_algorithm(struct search *search, enum sparse_algorithm algorithm)
@@ -167,9 +182,12 @@ static void try_algorithm(struct search *search, enum sparse_algorithm algorithm
         try_radix(search, algorithm, nodes);
     } else if (code->widest || fixed) {
         try_radix(search, algorithm, radix_within(search->links, code->widest ? nodes : fixed));
+    } else if (!sparse_links_complete(search->links)) {
+        for (int radix = nodes + 1; radix > 2;)
+            try_radix(search, algorithm, radix = radix_within(search->links, radix - 1));
     } else {
         for (int digits = 1, tried = 0; tried != 2; digits++) {
-            int radix = radix_within(search->links, radix_for(nodes, digits));
+            int radix = radix_for(nodes, digits);
             if (radix != tried)
                 try_radix(search, algorithm, tried = radix);
         }
