@@ -69,8 +69,11 @@ static struct sparse_cost cost(const struct sparse_model *model, enum sparse_col
     double part = sparse_cost_part(model, bytes, takers);
     struct sparse_cost rooted = sparse_tree_cost(model, SPARSE_KNOMIAL, true, part);
     struct sparse_cost exchange = sparse_bruck_cost(model, takers, part);
-    if (!model->all_pairs)
+    if (!model->all_pairs) {
+        /* A root that has all parts starts on the exchange at once, which slows its scatter. */
+        rooted.time += stage == SPARSE_BCAST ? exchange.port : 0;
         return sparse_cost_then(rooted, exchange);
+    }
     /* The root's children pass on a share of the parts as well. */
     if (model->radix < model->nodes)
         exchange.port += rooted.port / model->radix;

@@ -115,6 +115,8 @@ struct sparse_cost sparse_tree_cost(const struct sparse_model *model, enum spars
         struct sparse_digit digit = sparse_digit(nodes, radix, index);
         int children = digit.low + digit.high;
         double below = sparse_smaller(children * digit.stride, nodes - digit.stride);
+        /* A parent serves all its children at once, so the far ones also wait for the near. */
+        cost.time += cost.port;
         sparse_cost_round(&cost, model, children, in_parts ? bytes * below / children : bytes,
                           SPARSE_ONE_WAY);
     }
