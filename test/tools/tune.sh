@@ -29,10 +29,35 @@ tunes() {
 tries_choices() {
     launch 3x2 trace=1 -- $tuner -o site.rules --time 60 --collectives barrier --components --flat
     local choice
-    for choice in inter_node={tree,doubling,tuned} intra_node={p2p,basic} global={flat,previous}; do
+    for choice in inter_node={tree,doubling,direct,fastest,tuned} intra_node={p2p,basic} global={flat,previous}; do
         has "barrier .*$choice .*rule="
     done
-    lacks 'inter_node=(direct|halving) '
+    lacks 'inter_node=halving '
+}
+
+# What the first release's tuner could write: every choice, pattern and option that it tried.
+loads_older_file() {
+    cat >site.rules <<'END'
+# Written by ompi-sparse-tune 1.0.0 for ranks=6 nodes=3 overlay=circulant.
+allreduce            inter_node 3  8193-128k  halving message=63k
+allreduce            intra_node 2  8193-128k  shm pattern=slices segment=16k
+allreduce            inter_node 3  0-90  doubling
+allreduce            intra_node 2  0-90  cma pattern=exchange
+reduce               inter_node 3  131073-  ring segment=32k message=7k
+reduce               intra_node 2  131073-  p2p fanin=2
+scan                 intra_node 2  0-90  shm pattern=doubling
+exscan               intra_node 2  0-90  shm pattern=leader
+bcast                inter_node 3  *  tree segment=2m
+alltoall             inter_node 3  *  shortest
+barrier              global     6  *  flat
+
+include default
+END
+    ompi-sparse check --strict site.rules >checked
+    OMPI_MCA_coll=sparse launch 3x2 dynamic_rules_filename=site.rules trace=1 -- ../tools/calls \
+        allreduce 16384 0 allreduce 8 0 reduce 262144 1 scan 8 0 exscan 8 0 bcast 8 1 alltoall 8 0
+    counts 7 '^coll:sparse: [a-z]+ ranks=6 .* rule=site.rules'
+    lacks 'warning|error'
 }
 
 # stops STATUS CAUSE SETTING RANKS OPTION...: says so once, and leaves the old file.
@@ -60,6 +85,8 @@ none=OMPI_MCA_coll_sparse_trace=0
 check quick 'one node' tunes 2 trace=0 --time 2
 check quick 'unequal nodes' tunes 2,1,1 overlay=mesh --time 2 --collectives allreduce,bcast,gatherv
 check quick 'the choices that apply' tries_choices
+check quick 'rails' tunes 2,2 network=cloud --time 2 --collectives bcast
+check quick 'a file of the first release' loads_older_file
 check quick 'help' documented
 check quick 'no component' stops 1 'not loaded coll/sparse' OMPI_MCA_coll=^sparse 2 -o site.rules
 check quick 'one rank' stops 1 'at least two ranks' $none 1 -o site.rules

@@ -4,11 +4,14 @@
 
 #include <string.h>
 
-/* Tuning constants: the options that are tried. */
-static const int segments_in_kib[SPARSE_LEVELS][4] = {
+/* Tuning constants: the options that are tried, where 0 is none. */
+enum { MOST_VALUES = 4, LEAST_FOR_RAILS = 4 << 10 };
+static const int segments_in_kib[SPARSE_LEVELS][MOST_VALUES] = {
     [SPARSE_INTRA_NODE] = {16, 256}, [SPARSE_INTER_NODE] = {32, 128, 2048}};
-static const int messages_in_kib[] = {0, 7, 63}; /* none, and under the usual eager limits */
-static const int fanins[] = {2, 4, 16};
+static const int messages_in_kib[MOST_VALUES] = {7, 63, 1024}; /* around the eager limits */
+static const int fanins[MOST_VALUES] = {2, 4, 16};
+static const int radices[MOST_VALUES] = {2, 4, 8, 32};
+static const int rails[MOST_VALUES] = {1, 2, 4, 8};
 
 struct listing {
     struct sparse_candidates *list;
@@ -51,7 +54,8 @@ static bool resolve(const struct listing *listing, const struct sparse_setup *se
                                              .overlay = tuning->overlay,
                                              .blocking = true,
                                              .commutative = true,
-                                             .reproducible = tuning->reproducible};
+                                             .reproducible = tuning->reproducible,
+.max_peers = tuning->max_peers};
         struct sparse_decision decision =
             sparse_decide((const struct sparse_rules *[]){rules, NULL}, rules, &situation);
         applies = decision.rule[listing->level];
@@ -70,7 +74,7 @@ static bool is_same(const struct sparse_choice *a, const struct sparse_choice *b
 {
     return a->algorithm == b->algorithm && a->algorithm != SPARSE_DELEGATE &&
            a->pattern == b->pattern && a->segment == b->segment && a->message == b->message &&
-           a->fanin == b->fanin;
+           a->fanin == b->fanin && a->radix == b->radix && a->rails == b->rails;
 }
 
 static void offer(const struct listing *listing, const char *name, struct sparse_choice options)
@@ -101,8 +105,7 @@ static void offer_choices(const struct listing *listing)
         for (int pattern = 0; pattern < patterns; pattern++)
             if (sparse_algorithms[pattern].as_pattern)
                 offer(listing, sparse_algorithms[i].name,
-                      (struct sparse_choice){.pattern = pattern,
-                                             .message = listing->present.message});
+                      (struct sparse_choice){.pattern = pattern});
     }
     /* A component at the only level that has any work would get the whole call once more. */
     bool two_levels = tuning->layout.nodes > 1 && tuning->layout.largest_node > 1;
@@ -113,31 +116,41 @@ static void offer_choices(const struct listing *listing)
 static void offer_options(const struct listing *listing, enum sparse_variation variation)
 {
     const struct sparse_case *tuned = listing->tuned;
-    const struct sparse_layout *layout = &listing->tuning->layout;
-    struct sparse_choice choice = listing->present;
-    const char *name = sparse_algorithms[choice.algorithm].name;
+    const struct sparse_tuning *tuning = listing->tuning;
+    const struct sparse_layout *layout = &tuning->layout;
+    struct sparse_links links = sparse_links_of(tuning->overlay, layout, tuning->max_peers);
     size_t buffer = sparse_buffer_bytes(tuned->collective,
                                         tuned->points[tuned->point_count - 1].bytes, layout->ranks);
-    if (variation == SPARSE_VARY_SEGMENT) {
-        for (const int *kib = segments_in_kib[listing->level]; *kib; kib++) {
-            choice.segment = (size_t)*kib << 10;
-            if (choice.segment < buffer)
-                offer(listing, name, choice);
-        }
-        return;
-    }
-    if (variation == SPARSE_VARY_MESSAGE) {
-        for (size_t i = 0; i < sizeof messages_in_kib / sizeof *messages_in_kib; i++) {
+    int most_rails = buffer < LEAST_FOR_RAILS ? 1 : sparse_usual_rails(&links);
+    for (int i = 0; i < MOST_VALUES; i++) {
+        struct sparse_choice choice = listing->present;
+        bool matters = false;
+        switch (variation) {
+        case SPARSE_VARY_SEGMENT:
+            choice.segment = (size_t)segments_in_kib[listing->level][i] << 10;
+            matters = choice.segment && choice.segment < buffer;
+            break;
+        case SPARSE_VARY_MESSAGE:
             choice.message = (size_t)messages_in_kib[i] << 10;
-            if ((choice.message ? choice.message : listing->present.message) < buffer)
-                offer(listing, name, choice);
+            matters = choice.message && sparse_min(choice.message, sparse_tcp_network.eager) < buffer;
+            break;
+        case SPARSE_VARY_FANIN:
+            choice.fanin = fanins[i];
+            matters = choice.fanin && choice.fanin < layout->largest_node - 1;
+            break;
+        case SPARSE_VARY_RADIX: /* the first that is past the links' own stands for it */
+            choice.radix = radices[i];
+            matters = links.radix > 2 && (i == 0 || radices[i - 1] < links.radix);
+            break;
+        case SPARSE_VARY_RAILS:
+            choice.rails = rails[i];
+            matters = most_rails > 1 && choice.rails < 2 * most_rails;
+            break;
+        case SPARSE_VARY_CHOICE:
+            break;
         }
-        return;
-    }
-    for (size_t i = 0; i < sizeof fanins / sizeof *fanins; i++) {
-        choice.fanin = fanins[i];
-        if (choice.fanin < layout->largest_node - 1)
-            offer(listing, name, choice);
+        if (matters)
+            offer(listing, sparse_algorithms[choice.algorithm].name, choice);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The setups worth timing for a case, from the tables of algorithms and patterns. */
+/* The setups worth timing for a case, from the table of algorithms. */
 #ifndef SPARSE_CANDIDATES_H
 #define SPARSE_CANDIDATES_H
 
@@ -11,6 +11,8 @@ enum {
 
 enum sparse_variation {
     SPARSE_VARY_CHOICE,
+    SPARSE_VARY_RADIX,
+    SPARSE_VARY_RAILS,
     SPARSE_VARY_SEGMENT,
     SPARSE_VARY_MESSAGE,
     SPARSE_VARY_FANIN

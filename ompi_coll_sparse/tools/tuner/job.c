@@ -64,8 +64,11 @@ static void read_settings(struct sparse_tuning *tuning, bool with_rivals)
 {
     char *overlay = sparse_tool_allocated(read_parameter("sparse", "overlay"));
     char *reproducible = sparse_tool_allocated(read_parameter("sparse", "reproducible"));
+    char *max_peers = sparse_tool_allocated(read_parameter("sparse", "max_peers"));
     tuning->overlay = sparse_overlay_named(overlay);
     sparse_parse_boolean(reproducible, &tuning->reproducible);
+    tuning->max_peers = (int)strtol(max_peers, NULL, 10); /* 0 for auto */
+    free(max_peers);
     free(overlay);
     free(reproducible);
     for (int i = 0, count = 0; with_rivals && i < SPARSE_RIVALS; i++)

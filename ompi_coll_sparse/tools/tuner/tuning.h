@@ -4,7 +4,7 @@
 
 #include "rules/decide.h"
 
-enum { SPARSE_TUNED_SIZES = 6, SPARSE_CHOICE_TEXT = 56, SPARSE_RIVALS = 8 };
+enum { SPARSE_TUNED_SIZES = 6, SPARSE_CHOICE_TEXT = 64, SPARSE_RIVALS = 8 };
 
 /* A choice for each level, as a rule spells it; empty for the built-in one. */
 struct sparse_setup {
@@ -33,6 +33,7 @@ struct sparse_case {
 struct sparse_tuning {
     struct sparse_layout layout;
     enum sparse_overlay overlay;
+    int max_peers; /* 0 for the default */
     bool reproducible;
     /* Between nodes it gives up the bound on connections, so the user must ask for it. */
     bool tries_flat;
