@@ -58,6 +58,7 @@ static struct sparse_problem problem_of(const struct sparse_query *query,
                                      .bytes = query->bytes,
                                      .unit = query->unit,
                                      .commutative = query->situation.commutative,
+                                     .uncut = !query->situation.commutative, /* a user's op */
                                      .max_scratch = query->max_scratch};
     if (collective == SPARSE_REDUCE_SCATTER_BLOCK)
         problem.bytes /= layout->ranks;

@@ -38,7 +38,7 @@ tries_choices() {
 # What the first release's tuner could write: every choice, pattern and option that it tried.
 loads_older_file() {
     cat >site.rules <<'END'
-# Written by ompi-sparse-tune 1.0.0 for ranks=6 nodes=3 overlay=circulant.
+# Written by ompi-sparse-tune 0.1.0 for ranks=6 nodes=3 overlay=circulant.
 allreduce            inter_node 3  8193-128k  halving message=63k
 allreduce            intra_node 2  8193-128k  shm pattern=slices segment=16k
 allreduce            inter_node 3  0-90  doubling

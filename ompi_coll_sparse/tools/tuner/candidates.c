@@ -55,7 +55,7 @@ static bool resolve(const struct listing *listing, const struct sparse_setup *se
                                              .blocking = true,
                                              .commutative = true,
                                              .reproducible = tuning->reproducible,
-.max_peers = tuning->max_peers};
+                                             .max_peers = tuning->max_peers};
         struct sparse_decision decision =
             sparse_decide((const struct sparse_rules *[]){rules, NULL}, rules, &situation);
         applies = decision.rule[listing->level];
@@ -132,7 +132,8 @@ static void offer_options(const struct listing *listing, enum sparse_variation v
             break;
         case SPARSE_VARY_MESSAGE:
             choice.message = (size_t)messages_in_kib[i] << 10;
-            matters = choice.message && sparse_min(choice.message, sparse_tcp_network.eager) < buffer;
+            matters =
+                choice.message && sparse_min(choice.message, sparse_tcp_network.eager) < buffer;
             break;
         case SPARSE_VARY_FANIN:
             choice.fanin = fanins[i];

@@ -20,7 +20,8 @@ static const double tolerable_loss = 1.02; /* at one size, where a rule covers s
 static const struct stage {
     enum sparse_level level;
     enum sparse_variation variation;
-} stages[] = {{SPARSE_INTER_NODE, SPARSE_VARY_CHOICE},  {SPARSE_INTER_NODE, SPARSE_VARY_RADIX}, {SPARSE_INTER_NODE, SPARSE_VARY_RAILS}, {SPARSE_INTER_NODE, SPARSE_VARY_SEGMENT},
+} stages[] = {{SPARSE_INTER_NODE, SPARSE_VARY_CHOICE},  {SPARSE_INTER_NODE, SPARSE_VARY_RADIX},
+              {SPARSE_INTER_NODE, SPARSE_VARY_RAILS},   {SPARSE_INTER_NODE, SPARSE_VARY_SEGMENT},
               {SPARSE_INTER_NODE, SPARSE_VARY_MESSAGE}, {SPARSE_INTRA_NODE, SPARSE_VARY_CHOICE},
               {SPARSE_INTRA_NODE, SPARSE_VARY_SEGMENT}, {SPARSE_INTRA_NODE, SPARSE_VARY_FANIN},
               {SPARSE_GLOBAL, SPARSE_VARY_CHOICE}};
