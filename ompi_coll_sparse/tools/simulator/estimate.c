@@ -16,6 +16,22 @@ static const double TOLERANCE = 0.1;
 /* Where planners read what they receive, every rank holds a header for every block that it sees. */
 enum { MOST_RANKS_WITH_HEADERS = 4096, MOST_PAIRS_WITH_HEADERS = 2048 * 2048, MOST_GIB = 16 };
 
+/* The quick ways first, and among those the more exact. `sample` is 0 for the whole call. */
+static const struct way {
+    bool by_symmetry;
+    int sample, most_steps;
+} ways[] = {
+    {false, 0, WANTED_STEPS},
+    {true, 0, WANTED_STEPS},
+    {true, SAMPLE, SPARSE_MOST_STEPS},
+    {true, 0, SPARSE_MOST_STEPS},
+    {false, SAMPLE, SPARSE_MOST_STEPS / 2},
+    {false, 0, SPARSE_MOST_STEPS / 2},
+    {false, SHORT_SAMPLE, SPARSE_MOST_STEPS},
+    {false, SAMPLE, SPARSE_MOST_STEPS},
+    {false, 0, SPARSE_MOST_STEPS},
+};
+
 struct task {
     const struct sparse_query *query;
     const struct sparse_cluster *cluster;
@@ -155,14 +171,23 @@ static void extrapolate(const struct task *task, struct sparse_estimate *estimat
         outlay->busiest_link = outlay->connections = NAN;
 }
 
-/* False if this way gives no sound estimate, or takes more than `most_steps`. */
-static bool attempt(struct task *task, struct sparse_estimate *estimate, bool by_symmetry,
-                    size_t sample, double most_steps)
+/* Whether no segment waits for an answer to an earlier one, which a short sample would not show. */
+static bool is_one_way(const struct sparse_query *query)
 {
+    return sparse_has_trait(query->situation.collective, SPARSE_ROOTED);
+}
+
+/* False if this way gives no sound estimate, or takes too many steps. */
+static bool attempt(struct task *task, const struct way *way, struct sparse_estimate *estimate)
+{
+    bool by_symmetry = way->by_symmetry;
+    size_t sample = way->sample;
     struct sparse_outlay half;
     *estimate = (struct sparse_estimate){
         .by_symmetry = by_symmetry, .sample = sample, .segments = task->segments};
-    if (task->segments < 2 * sample || steps_to_play(task, by_symmetry, sample) > most_steps)
+    if ((by_symmetry && !may_be_symmetric(task->query)) ||
+        (sample == SHORT_SAMPLE && !is_one_way(task->query)) || task->segments < 2 * sample ||
+        steps_to_play(task, by_symmetry, sample) > way->most_steps)
         return false;
     if (!sample)
         return play(task, by_symmetry, 0, &estimate->outlay);
@@ -171,12 +196,6 @@ static bool attempt(struct task *task, struct sparse_estimate *estimate, bool by
         return false;
     extrapolate(task, estimate, half);
     return true;
-}
-
-/* Whether no segment waits for an answer to an earlier one, which a short sample would not show. */
-static bool is_one_way(const struct sparse_query *query)
-{
-    return sparse_has_trait(query->situation.collective, SPARSE_ROOTED);
 }
 
 static void refuse_many_headers(const struct sparse_query *query)
@@ -203,18 +222,9 @@ struct sparse_estimate sparse_estimate(const struct sparse_query *query,
         return (struct sparse_estimate){.outlay = sparse_play_all(query, cluster, 0)};
     }
     survey(&task);
-    /* From the most exact way to the least; and then again with all the time there is. */
-    bool symmetric = may_be_symmetric(query);
-    if (attempt(&task, &estimate, false, 0, WANTED_STEPS) ||
-        (symmetric && attempt(&task, &estimate, true, 0, WANTED_STEPS)) ||
-        (symmetric && attempt(&task, &estimate, true, SAMPLE, SPARSE_MOST_STEPS)) ||
-        (symmetric && attempt(&task, &estimate, true, 0, SPARSE_MOST_STEPS)) ||
-        attempt(&task, &estimate, false, SAMPLE, SPARSE_MOST_STEPS / 2) ||
-        attempt(&task, &estimate, false, 0, SPARSE_MOST_STEPS / 2) ||
-        attempt(&task, &estimate, false, is_one_way(query) ? SHORT_SAMPLE : SAMPLE,
-                SPARSE_MOST_STEPS) ||
-        attempt(&task, &estimate, false, 0, SPARSE_MOST_STEPS))
-        return estimate;
+    for (const struct way *way = ways; way < ways + sizeof ways / sizeof *ways; way++)
+        if (attempt(&task, way, &estimate))
+            return estimate;
     errx(EXIT_FAILURE,
          "no sound estimate: the plans have about %.0f million steps, and no part that could be "
          "played stands for the rest",
