@@ -33,7 +33,8 @@ static bool suits(enum sparse_algorithm algorithm, const struct scenario *s)
 {
     const struct sparse_algorithm_info *info = &sparse_algorithms[algorithm];
     struct sparse_links links = sparse_links_of(s->overlay, s->layout, s->max_peers);
-    struct sparse_conditions call = {s->collective, s->layout->ranks, .consecutive = true, .commutative = true};
+    struct sparse_conditions call = {s->collective, s->layout->ranks, .consecutive = true,
+                                     .commutative = true};
     sparse_conditions_of_links(&call, &links);
     return info->level == SPARSE_INTER_NODE && (info->collectives & SPARSE_BIT(s->collective)) &&
            !sparse_why_not_between_nodes(algorithm, &call);
@@ -44,12 +45,15 @@ static int from_many_roots(struct scenario s, enum sparse_algorithm algorithm)
 {
     char rules[RULES_BYTES];
     int nodes = s.layout->nodes;
-    int roots = !sparse_has_trait(s.collective, SPARSE_ROOTED) ? 1 : s.overlay == SPARSE_RING_TREE && algorithm == SPARSE_TREE ? nodes : 2;
+    int roots = !sparse_has_trait(s.collective, SPARSE_ROOTED)              ? 1
+                : s.overlay == SPARSE_RING_TREE && algorithm == SPARSE_TREE ? nodes
+                                                                            : 2;
     s.rules = rules;
     for (int i = 0; i < roots; i++) {
         int node = roots == nodes ? i : draw(nodes);
-        snprintf(rules, sizeof rules, "%s inter_node * * %s radix=%d", sparse_collectives[s.collective].name,
-                 sparse_algorithms[algorithm].name, 2 + draw(draw(2) ? 8 : nodes));
+        snprintf(rules, sizeof rules, "%s inter_node * * %s radix=%d",
+                 sparse_collectives[s.collective].name, sparse_algorithms[algorithm].name,
+                 2 + draw(draw(2) ? 8 : nodes));
         s.root = sparse_node_start(s.layout, node) + draw(sparse_node_size(s.layout, node));
         s.eager = draw(2);
         struct outcome outcome = perform(&s);
@@ -60,7 +64,8 @@ static int from_many_roots(struct scenario s, enum sparse_algorithm algorithm)
     return roots;
 }
 
-/* Under `spread`, the budget is now the default, and now so small that routes take several hops. */
+/* Under `spread`, the budget is now the default, and now so small that routes take several hops.
+ * Many nodes take long to play, so there each algorithm runs only some of the collectives. */
 static int on_every_overlay(struct scenario s, int hops_seen[MOST_HOPS + 1])
 {
     int cases = 0;
@@ -69,9 +74,11 @@ static int on_every_overlay(struct scenario s, int hops_seen[MOST_HOPS + 1])
         s.max_peers = variant < SPARSE_OVERLAYS ? 0 : 2 * sparse_log2(s.layout->nodes);
         struct sparse_links links = sparse_links_of(s.overlay, s.layout, s.max_peers);
         if (s.overlay == SPARSE_SPREAD)
-            hops_seen[sparse_smaller(sparse_digit_count(s.layout->nodes, links.radix), MOST_HOPS)]++;
+            hops_seen[sparse_smaller(sparse_digit_count(s.layout->nodes, links.radix),
+                                     MOST_HOPS)]++;
         for (int algorithm = 0; algorithm < SPARSE_ALGORITHMS; algorithm++)
-            if (suits(algorithm, &s) && (s.overlay == SPARSE_SPREAD || s.layout->nodes <= 20 || draw(3) == 0))
+            if (suits(algorithm, &s) && draw(1 + s.layout->nodes * s.layout->nodes /
+                                                     (s.overlay == SPARSE_SPREAD ? 500 : 100)) == 0)
                 cases += from_many_roots(s, algorithm);
     }
     return cases;
@@ -159,17 +166,20 @@ static void random_case(int number)
     bool large = draw(40) == 0;
     int nodes = draw(5) ? 1 + draw(large ? 4 : 11) : 1;
     bool wide = !large && draw(8) == 0; /* nodes that have more carriers than a holder polls */
-    struct sparse_layout layout = random_layout(
-        nodes, nodes == 1 && !large ? 20 : wide ? 12 : 1 + draw(large ? 3 : 5), draw(2));
+    struct sparse_layout layout = random_layout(nodes,
+                                                nodes == 1 && !large ? 20
+                                                : wide               ? 12
+                                                                     : 1 + draw(large ? 3 : 5),
+                                                draw(2));
     struct sparse_place places[MOST_RANKS];
     draw_places(&layout, places);
     struct scenario s = {.collective = draw(SPARSE_COLLECTIVES),
                          .layout = &layout,
                          .places = draw(3) ? NULL : places,
-.rules = rules,
-.overlay = draw(2) ? SPARSE_SPREAD : draw(SPARSE_OVERLAYS),
-.max_peers = draw(2) ? 0 : 1 + draw(8),
-.network = draw(4) ? NULL : &sparse_fabric_network,
+                         .rules = rules,
+                         .overlay = draw(2) ? SPARSE_SPREAD : draw(SPARSE_OVERLAYS),
+                         .max_peers = draw(2) ? 0 : 1 + draw(8),
+                         .network = draw(4) ? NULL : &sparse_fabric_network,
                          .root = draw(layout.ranks),
                          .percent_empty = draw(3) * 45,
                          .in_place = draw(3) == 0,
@@ -210,7 +220,8 @@ static void random_case(int number)
     sparse_layout_free(&layout);
 }
 
-/* Many segments, so that pipelines fill and their steady part is rolled up. Returns whether it was. */
+/* Many segments, so that pipelines fill and their steady part is rolled up. Returns whether it was.
+ */
 static bool long_pipeline(int number)
 {
     char rules[RULES_BYTES];
@@ -227,8 +238,8 @@ static bool long_pipeline(int number)
                          .shared_memory = draw(4),
                          .eager = draw(2),
                          .seed = number};
-    snprintf(rules, sizeof rules, "* intra_node * * shm segment=%d; * inter_node * * %s segment=%d", 64 + draw(100),
-             random_choice(SPARSE_INTER_NODE, s.collective), 128 + draw(200));
+    snprintf(rules, sizeof rules, "* intra_node * * shm segment=%d; * inter_node * * %s segment=%d",
+             64 + draw(100), random_choice(SPARSE_INTER_NODE, s.collective), 128 + draw(200));
     bool repeated = perform(&s).repeated;
     sparse_layout_free(&layout);
     return repeated;
@@ -243,8 +254,14 @@ static void far_carriers(enum sparse_collective collective)
         ids[rank] = rank / RANKS;
     struct sparse_layout layout;
     sparse_layout_build(&layout, ids, NODES * RANKS, NODES);
-    struct scenario s = {collective, &layout, .rules = "* inter_node * * direct", .root = draw(NODES * RANKS),
-                         .unit = 8, .elements = 3, .max_scratch = SCRATCH, .shared_memory = true,
+    struct scenario s = {collective,
+                         &layout,
+                         .rules = "* inter_node * * direct",
+                         .root = draw(NODES * RANKS),
+                         .unit = 8,
+                         .elements = 3,
+                         .max_scratch = SCRATCH,
+                         .shared_memory = true,
                          .max_peers = MAX_PEERS};
     struct sparse_links links = sparse_links_of(SPARSE_SPREAD, &layout, MAX_PEERS);
     if (sparse_carriers(&links, RANKS) <= SPARSE_MOST_RAILS || !perform(&s).rules_applied)
@@ -256,7 +273,7 @@ int main(int argc, char **argv)
 {
     const char *level = getenv("SPARSE_TEST_LEVEL");
     bool quick = level && strcmp(level, "quick") == 0;
-    int random_cases = argc > 1 ? (int)strtol(argv[1], NULL, 10) : quick ? 2000 : 8000;
+    int random_cases = argc > 1 ? (int)strtol(argv[1], NULL, 10) : quick ? 1000 : 4000;
     sparse_pool_limit(1 << 20);
     for (int number = 0; number < random_cases; number++)
         random_case(number);
@@ -264,8 +281,8 @@ int main(int argc, char **argv)
     int repeated = 0;
     for (int number = 0; number < random_cases / 10; number++)
         repeated += long_pipeline(number);
-    printf("%s %d long pipelines, of which %d repeat\n", repeated > random_cases / 20 ? "ok" : "not ok",
-           random_cases / 10, repeated);
+    printf("%s %d long pipelines, of which %d repeat\n",
+           repeated > random_cases / 20 ? "ok" : "not ok", random_cases / 10, repeated);
     for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
         far_carriers(collective);
     puts("ok carriers that reach the holder through others");

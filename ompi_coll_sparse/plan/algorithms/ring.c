@@ -64,6 +64,7 @@ static struct sparse_cost cost(const struct sparse_model *model, enum sparse_col
     struct sparse_cost round = {0};
     (void)stage;
     sparse_cost_round(&round, model, 1, bytes, SPARSE_BOTH_WAYS);
+    round.traffic += bytes; /* the totals */
     return sparse_cost_times(round, model->nodes - 1);
 }
 

@@ -9,7 +9,7 @@
 #include "plan/algorithms/tree.h"
 
 /* Tuning constants. */
-enum { LARGEST_GROUP = 16, SMALLEST_SLICE = 4 << 10 };
+enum { LARGEST_GROUP = 16, SMALLEST_SLICE = 8 << 10 };
 
 struct grouping {
     int *starts; /* of each group, and then the team's size */

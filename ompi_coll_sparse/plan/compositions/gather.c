@@ -116,9 +116,10 @@ static void plan_segment(void *context, size_t index)
 
 struct sparse_demand sparse_gather_demand(const struct sparse_layout *layout, size_t block)
 {
+    size_t copies = layout->nodes > 1 ? 4 : 3 * (size_t)layout->ranks;
     return (struct sparse_demand){
         SPARSE_GATHER, sparse_largest_part(layout, &(struct sparse_buffer){.block = block}), 1,
-        .node_copies = 3 + (layout->nodes > 1 ? 1 : 2) * sparse_window_count(layout)};
+        .node_copies = copies};
 }
 
 void sparse_gather_or_scatter(struct sparse_hierarchy *h, const struct sparse_buffer *buffer)

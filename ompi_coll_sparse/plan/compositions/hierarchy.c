@@ -123,7 +123,8 @@ struct sparse_demand sparse_reduction_demand(struct sparse_builder *builder,
     size_t operands = !sparse_keeps_order(problem)        ? 0
                       : sparse_layout_consecutive(layout) ? layout->largest_node
                                                           : layout->ranks;
-    size_t copies = 4 + (sparse_may_regroup(problem) ? 2 : 5) * operands;
+    size_t copies =
+        (parts > 1 && layout->nodes > 1 ? 2 : 4) + (sparse_may_regroup(problem) ? 2 : 5) * operands;
     return (struct sparse_demand){stage, bytes, problem->unit, .node_copies = copies * parts};
 }
 

@@ -2,6 +2,9 @@
 
 #include "topology/arithmetic.h"
 
+/* Tuning constant: the seconds that the holder takes to pass a message to or from its carrier. */
+static const double HANDOVER = 0.25e-6;
+
 static double larger(double a, double b)
 {
     return a > b ? a : b;
@@ -17,6 +20,8 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
     size_t messages = sparse_max(sparse_divide_up((size_t)bytes / rails, model->message), 1);
     size_t links = sparse_divide_up(peers * rails, model->carriers);
     double work = (double)(links * messages) * network->overhead;
+    if (model->carriers > 1)
+        work = larger(work, (double)(peers * rails * messages) * HANDOVER);
     double port = peers * bytes / network->bandwidth;
     double connection = bytes / (double)rails / network->connection;
     /* Passing messages to their carriers and back takes about as long as one overhead. */

@@ -6,6 +6,7 @@
 
 /* Tuning constants. */
 enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT = 8 << 10 };
+enum { SMALLEST_PART = 4 << 10 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
 static const double NODE_RATE = 5e9;
@@ -47,8 +48,11 @@ struct sparse_schedule sparse_fit(const struct sparse_problem *problem, struct s
         banks = 1;
         *fits = room >= demand.unit;
     }
-    return (struct sparse_schedule){whole_units(sparse_min(wanted, room / banks), demand.unit),
-                                    lags, banks};
+    /* Round segments cut round blocks into no slivers. */
+    room /= banks;
+    room -= room > SMALLEST_PART + demand.unit ? room % SMALLEST_PART : 0;
+    return (struct sparse_schedule){whole_units(sparse_min(wanted, room), demand.unit), lags,
+                                    banks};
 }
 
 struct search {
@@ -67,7 +71,7 @@ static size_t operands_in_message(const struct sparse_problem *problem)
     if (!sparse_keeps_order(problem) || problem->collective == SPARSE_SCAN ||
         problem->collective == SPARSE_EXSCAN || !sparse_layout_consecutive(layout))
         return 1; /* the last of these is in `node_copies` */
-    return problem->fixed_order ? 4 * (size_t)sparse_log2(layout->ranks) : 2;
+    return problem->fixed_order ? 8 * (size_t)sparse_log2(layout->ranks) : 4;
 }
 
 static double larger(double a, double b)
@@ -101,10 +105,10 @@ static size_t try_segment(struct search *search, enum sparse_algorithm algorithm
     struct sparse_demand demand = search->demand;
     size_t probe = sparse_max(sparse_min(wanted, demand.bytes), demand.unit);
     struct sparse_cost cost = sparse_stage_cost(code, &search->model, demand.stage, (double)probe);
-    /* Traffic is packed, or lands, and then may be combined. */
+    /* All traffic may have to be packed, or to land in scratch. */
     size_t copies =
         demand.node_copies + 2 +
-        (size_t)(2 * cost.traffic / (double)probe) * operands_in_message(search->problem);
+        (size_t)(cost.traffic / (double)probe + 1) * operands_in_message(search->problem);
     struct sparse_tuning tuning = search->best;
     tuning.schedule = sparse_fit(search->problem, demand, wanted, copies, cost.lags, &tuning.fits);
     tuning.between.algorithm = algorithm;
@@ -205,9 +209,14 @@ static void try_all(struct search *search)
         .commutative = problem->commutative,
         .fixed_order = problem->fixed_order};
     sparse_conditions_of_links(&call, search->links);
+    /* The algorithms that have a reduce_scatter split a vector, which a short one is not worth. */
+    bool is_short = search->demand.bytes <= SMALLEST_PART &&
+                    (stage == SPARSE_BCAST || stage == SPARSE_REDUCE || stage == SPARSE_ALLREDUCE ||
+                     stage == SPARSE_SCAN);
     for (enum sparse_algorithm algorithm = 0; algorithm < SPARSE_FASTEST; algorithm++)
         if ((sparse_algorithms[algorithm].collectives & SPARSE_BIT(call.collective)) &&
-            !sparse_why_not_between_nodes(algorithm, &call))
+            !sparse_why_not_between_nodes(algorithm, &call) &&
+            !(is_short && sparse_code_of(algorithm)->reduce_scatter))
             try_algorithm(search, algorithm);
 }
 
