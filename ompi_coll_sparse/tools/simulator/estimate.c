@@ -10,7 +10,7 @@
 
 /* Tuning constants. A sample's first half has every bank in use. */
 enum { WANTED_STEPS = 3000000, PLAN_AS_STEPS = 16, PROBES = 3 };
-enum { SAMPLE = 2 * SPARSE_BANKS, SHORT_SAMPLE = 6, LONG_PROBE = 8 * SAMPLE };
+enum { SAMPLE = 2 * SPARSE_BANKS, SHORT_SAMPLE = 6 };
 static const double TOLERANCE = 0.1;
 
 /* Where planners read what they receive, every rank holds a header for every block that it sees. */
@@ -25,6 +25,7 @@ static const struct way {
     {true, 0, WANTED_STEPS},
     {true, SAMPLE, SPARSE_MOST_STEPS},
     {true, 0, SPARSE_MOST_STEPS},
+    {true, SHORT_SAMPLE, SPARSE_MOST_STEPS},
     {false, SAMPLE, SPARSE_MOST_STEPS / 2},
     {false, 0, SPARSE_MOST_STEPS / 2},
     {false, SHORT_SAMPLE, SPARSE_MOST_STEPS},
@@ -36,7 +37,7 @@ struct task {
     const struct sparse_query *query;
     const struct sparse_cluster *cluster;
     size_t segments;
-    double node_steps; /* in a sample, as a mean over the probes */
+    double node_steps; /* in a short sample, as a mean over the probes */
     double root_steps;
 };
 
@@ -78,11 +79,11 @@ static void survey(struct task *task)
 {
     const struct sparse_layout *layout = &task->query->layout;
     int home = sparse_node_of_rank(layout, task->query->root);
-    task->root_steps = steps_of_node(task, home, SAMPLE);
+    task->root_steps = steps_of_node(task, home, SHORT_SAMPLE);
     for (int number = 1; number < PROBES; number++) {
         int node = probe(layout, number);
         node = node == home ? sparse_around(node, -1, layout->nodes) : node;
-        task->node_steps += steps_of_node(task, node, SAMPLE) / (PROBES - 1);
+        task->node_steps += steps_of_node(task, node, SHORT_SAMPLE) / (PROBES - 1);
     }
 }
 
@@ -91,7 +92,7 @@ static double steps_to_play(const struct task *task, bool by_symmetry, size_t sa
 {
     const struct sparse_layout *layout = &task->query->layout;
     double steps = task->root_steps + task->node_steps * (by_symmetry ? PROBES : layout->nodes);
-    double surveyed = (double)sparse_max(sparse_min(task->segments, SAMPLE), 1);
+    double surveyed = (double)sparse_max(sparse_min(task->segments, SHORT_SAMPLE), 1);
     return steps / surveyed * (double)(sample ? sample : sparse_max(task->segments, 1)) +
            (by_symmetry ? 0 : (double)PLAN_AS_STEPS * layout->ranks);
 }
@@ -105,7 +106,7 @@ static bool is_near(double a, double b)
  * pipelines of different lengths, or its blocks end in different segments. */
 static bool grows_evenly(struct task *task, size_t sample)
 {
-    size_t longer = sparse_min(task->segments, LONG_PROBE);
+    size_t longer = sparse_min(task->segments, 4 * sample);
     int node = probe(&task->query->layout, PROBES - 1);
     double half = steps_of_node(task, node, sample / 2), full = steps_of_node(task, node, sample);
     return is_near(full + 2 * (full - half) * (double)(longer - sample) / (double)sample,
@@ -171,10 +172,15 @@ static void extrapolate(const struct task *task, struct sparse_estimate *estimat
         outlay->busiest_link = outlay->connections = NAN;
 }
 
-/* Whether no segment waits for an answer to an earlier one, which a short sample would not show. */
-static bool is_one_way(const struct sparse_query *query)
+/* A short sample does not show segments that wait for the answers to earlier ones. A rooted call
+ * has none; and if the sample's own pace is hardly slower than the line's, they cannot matter. */
+static bool is_enough(const struct task *task, const struct sparse_estimate *estimate,
+                      double sample_seconds)
 {
-    return sparse_has_trait(query->situation.collective, SPARSE_ROOTED);
+    return estimate->sample >= SAMPLE ||
+           sparse_has_trait(task->query->situation.collective, SPARSE_ROOTED) ||
+           is_near(estimate->outlay.seconds,
+                   sample_seconds / (double)estimate->sample * (double)task->segments);
 }
 
 /* False if this way gives no sound estimate, or takes too many steps. */
@@ -185,8 +191,7 @@ static bool attempt(struct task *task, const struct way *way, struct sparse_esti
     struct sparse_outlay half;
     *estimate = (struct sparse_estimate){
         .by_symmetry = by_symmetry, .sample = sample, .segments = task->segments};
-    if ((by_symmetry && !may_be_symmetric(task->query)) ||
-        (sample == SHORT_SAMPLE && !is_one_way(task->query)) || task->segments < 2 * sample ||
+    if ((by_symmetry && !may_be_symmetric(task->query)) || task->segments < 2 * sample ||
         steps_to_play(task, by_symmetry, sample) > way->most_steps)
         return false;
     if (!sample)
@@ -194,8 +199,9 @@ static bool attempt(struct task *task, const struct way *way, struct sparse_esti
     if (!grows_evenly(task, sample) || !play(task, by_symmetry, sample / 2, &half) ||
         !play(task, by_symmetry, sample, &estimate->outlay))
         return false;
+    double sample_seconds = estimate->outlay.seconds;
     extrapolate(task, estimate, half);
-    return true;
+    return is_enough(task, estimate, sample_seconds);
 }
 
 static void refuse_many_headers(const struct sparse_query *query)
