@@ -147,13 +147,17 @@ int sparse_carrier(const struct sparse_links *links, int node, int peer, int rai
     int carriers = sparse_carriers(links, sparse_node_size(links->layout, node));
     if (carriers == 1 || (rail == 0 && in_tree(node, peer)))
         return 0;
-    int number = link_number(links, node, peer) + rail * links->degree;
+    /* Two rails between the same ranks would be one connection. So a pair's take turns in a row. */
+    int rails = rails_of(links, sparse_node_size(links->layout, node));
+    if (!links->layout->runs && rails >= carriers)
+        return rail;
+    int number = link_number(links, node, peer) * rails + rail;
     int tree_links = 0, turn = number;
     for (int bit = 1; bit < links->layout->nodes; bit *= 2) {
         int other = node ^ bit;
         if (other < links->layout->nodes && in_tree(node, other)) {
             tree_links++;
-            turn -= link_number(links, node, other) < number;
+            turn -= link_number(links, node, other) * rails < number;
         }
     }
     if (turn < tree_links * (carriers - 1))

@@ -20,6 +20,10 @@ most_route_hops: 1
 END
 has() { verdict "$1" grep -qx "$2" <("$tool" overlay "${@:3}"); }
 has 'two nodes have rails' 'connections: 8' --nodes 2 --ranks 8
+for known in '3 3 9' '4 3 18' '4 4 18' '5 4 20' '6 2 30'; do
+    read -r nodes ranks rails <<<"$known"
+    has "each rail of ${nodes}x$ranks is a connection" "connections: $rails" -n "$nodes" -r "$ranks"
+done
 has 'few peers cost hops' 'diameter: 2' --nodes 16 --max-peers 8
 has 'and are kept to' 'most_peers: 7' --nodes 16 --max-peers 8
 refuses 'too few peers' 1 'need at least 7' overlay --nodes 16 --max-peers 2
