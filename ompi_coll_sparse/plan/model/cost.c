@@ -4,6 +4,8 @@
 
 /* Tuning constant: the seconds that the holder takes to pass a message to or from its carrier. */
 static const double HANDOVER = 0.25e-6;
+/* And the bytes a second that it copies or combines. */
+static const double HOLDER_RATE = 8e9;
 
 static double larger(double a, double b)
 {
@@ -21,7 +23,8 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
     size_t links = sparse_divide_up(peers * rails, model->carriers);
     double work = (double)(links * messages) * network->overhead;
     if (model->carriers > 1)
-        work = larger(work, (double)(peers * rails * messages) * HANDOVER);
+        work = larger(work,
+                      (double)(peers * rails * messages) * HANDOVER + peers * bytes / HOLDER_RATE);
     double port = peers * bytes / network->bandwidth;
     double connection = bytes / (double)rails / network->connection;
     /* Passing messages to their carriers and back takes about as long as one overhead. */

@@ -85,7 +85,8 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
     enum sparse_collective stage = search->demand.stage;
     size_t segments = sparse_divide_up(sparse_max(search->demand.bytes, 1), schedule.segment);
     bool all_parts = stage == SPARSE_ALLGATHER || stage == SPARSE_REDUCE_SCATTER;
-    double in_node = search->problem->layout->largest_node == 1
+    /* A node of one rank has no stages of its own, but a scan copies and combines all the same. */
+    double in_node = search->problem->layout->largest_node == 1 && stage != SPARSE_SCAN
                          ? 0
                          : (double)sparse_min(schedule.segment, search->demand.bytes) *
                                (all_parts ? search->model.nodes : 1) / NODE_RATE;
