@@ -1,5 +1,6 @@
 #include "engine/run/backoff.h"
 
+#include "engine/run/steps.h"
 #include "engine/shm/doorbell.h"
 
 #include <sched.h>
@@ -36,7 +37,7 @@ inline int sparse_backoff_advance(struct sparse_run *run)
 /* A rank with a transfer under way needs Open MPI's progress, whatever its present step is. */
 static bool waits_for_node(const struct sparse_run *run)
 {
-    return run->channel && run->channel->oversubscribed && run->oldest_ticket == run->next_ticket;
+    return run->channel && run->channel->oversubscribed && !sparse_transfers_under_way(run);
 }
 
 /* On a single node all ranks have equal shares of the work, and sleeping would leave cores idle.

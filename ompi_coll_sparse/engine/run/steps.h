@@ -83,6 +83,7 @@ static inline int sparse_combine(struct sparse_run *run, struct sparse_data targ
 /* Point-to-point. */
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step);
 int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count);
+bool sparse_transfers_under_way(const struct sparse_run *run);
 void sparse_transfers_abandon(struct sparse_run *run);
 void sparse_transfers_free(struct sparse_run *run);
 

@@ -120,6 +120,16 @@ int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count
     return status;
 }
 
+bool sparse_transfers_under_way(const struct sparse_run *run)
+{
+    for (uint32_t ticket = run->next_ticket; ticket != run->oldest_ticket;) {
+        ompi_request_t *request = transfer_of(run, --ticket)->request;
+        if (request && !sparse_is_complete(request))
+            return true;
+    }
+    return false;
+}
+
 void sparse_transfers_abandon(struct sparse_run *run)
 {
     for (; run->oldest_ticket != run->next_ticket; run->oldest_ticket++) {

@@ -1,7 +1,7 @@
 #include "plan/compositions/header.h"
 
 /* Tuning constants: all headers together should cost much less than a latency. */
-enum { ALL_HEADERS = 2 << 10, SMALLEST_HEADER = 16, LARGEST_HEADER = 256 };
+enum { ALL_HEADERS = 4 << 10, SMALLEST_HEADER = 16, LARGEST_HEADER = 256 };
 
 struct sparse_headers sparse_new_headers(struct sparse_builder *builder, size_t count,
                                          size_t traffic)

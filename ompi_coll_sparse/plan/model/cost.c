@@ -35,18 +35,17 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
     cost->port += port;
     cost->connection = larger(cost->connection, connection);
     cost->work += ways * work;
+    cost->load += (double)(peers * rails * messages) * network->overhead;
     cost->traffic += ways * peers * bytes;
     cost->lags += flow == SPARSE_BOTH_WAYS;
 }
 
 struct sparse_cost sparse_cost_then(struct sparse_cost first, struct sparse_cost second)
 {
-    return (struct sparse_cost){first.time + second.time,
-                                first.port + second.port,
-                                first.connection + second.connection,
-                                first.work + second.work,
-                                first.traffic + second.traffic,
-                                first.lags + second.lags};
+    return (struct sparse_cost){
+        first.time + second.time, first.port + second.port, first.connection + second.connection,
+        first.work + second.work, first.load + second.load, first.traffic + second.traffic,
+        first.lags + second.lags};
 }
 
 struct sparse_cost sparse_cost_beside(struct sparse_cost first, struct sparse_cost second)
@@ -59,8 +58,9 @@ struct sparse_cost sparse_cost_beside(struct sparse_cost first, struct sparse_co
 
 struct sparse_cost sparse_cost_times(struct sparse_cost cost, int times)
 {
-    return (struct sparse_cost){cost.time * times, cost.port * times,    cost.connection * times,
-                                cost.work * times, cost.traffic * times, cost.lags * times};
+    return (struct sparse_cost){cost.time * times, cost.port * times, cost.connection * times,
+                                cost.work * times, cost.load * times, cost.traffic * times,
+                                cost.lags * times};
 }
 
 double sparse_cost_part(const struct sparse_model *model, double bytes, int count)

@@ -19,6 +19,7 @@ struct sparse_model {
 struct sparse_cost {
     double time;
     double port, connection, work;
+    double load;    /* the work for messages that a node sends, of all its ranks together */
     double traffic; /* bytes into and out of the busiest node, which bound its scratch */
     int lags;       /* the rounds that overlap other segments */
 };

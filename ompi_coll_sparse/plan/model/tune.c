@@ -9,7 +9,8 @@ enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT =
 enum { SMALLEST_PART = 4 << 10 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
-static const double NODE_RATE = 5e9;
+static const double NODE_RATE = 10e9;
+static const double LOAD_WEIGHT = 2;
 
 /* Delegated counts are ints. */
 enum { LARGEST_SCRATCH = 1 << 30 };
@@ -96,7 +97,12 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
     /* A round that waits for the one before takes its share of the whole time. */
     if (cost.lags > 0)
         gap = larger(gap, cost.time * sparse_larger(cost.lags - schedule.lags, 1) / cost.lags / 2);
-    return cost.time + in_node + (double)(segments - 1) * gap;
+    /* Messages that are shared out are not free: they keep the ranks from their other work. */
+    const struct sparse_layout *layout = search->problem->layout;
+    double load = search->model.carriers > 1 ? cost.load * LOAD_WEIGHT * layout->nodes /
+                                                   sparse_larger(layout->ranks, 4 * layout->nodes)
+                                             : 0;
+    return cost.time + in_node + load + (double)(segments - 1) * (gap + load);
 }
 
 /* Returns the segment that it has tried. */
@@ -114,6 +120,7 @@ static size_t try_segment(struct search *search, enum sparse_algorithm algorithm
     tuning.schedule = sparse_fit(search->problem, demand, wanted, copies, cost.lags, &tuning.fits);
     tuning.between.algorithm = algorithm;
     tuning.between.radix = search->model.radix;
+    tuning.between.rails = search->model.rails;
     cost = sparse_stage_cost(code, &search->model, demand.stage,
                              (double)sparse_min(tuning.schedule.segment, demand.bytes));
     double time = pipeline_time(search, cost, tuning.schedule);
@@ -228,12 +235,10 @@ static struct sparse_model model_of(const struct sparse_problem *problem,
     const struct sparse_network *network = &problem->network;
     const struct sparse_layout *layout = problem->layout;
     size_t message = choice->message ? choice->message : network->eager;
-    /* Twice the rails that could fill the port, since the figures are rough. A rail is worth its
-     * own message once that takes about as long as the latency. */
-    int rails =
-        choice->rails ? choice->rails : (int)(2 * network->bandwidth / network->connection + 1);
+    /* A rail is worth a message of its own once that takes a good part of a latency. */
+    int rails = choice->rails ? choice->rails : SPARSE_MOST_RAILS;
     size_t stripe =
-        sparse_max((size_t)(network->latency * network->connection / 2), SMALLEST_STRIPE);
+        sparse_max((size_t)(network->latency * network->connection / 5), SMALLEST_STRIPE);
     return (struct sparse_model){.network = *network,
                                  .nodes = layout->nodes,
                                  .carriers = sparse_carriers(links, layout->ranks / layout->nodes),
@@ -256,14 +261,20 @@ struct sparse_tuning sparse_tune(const struct sparse_problem *problem,
         return *best;
     }
     search.model = model_of(problem, links, demand.unit);
-    best->between.rails = search.model.rails;
     best->between.message = search.model.message;
     best->stripe = search.model.stripe;
     enum sparse_algorithm algorithm = problem->choice[SPARSE_INTER_NODE].algorithm;
-    if (algorithm == SPARSE_FASTEST)
-        try_all(&search);
-    else
-        try_algorithm(&search, algorithm);
+    /* Blocks of unknown size may be large, and so get all the rails. */
+    int most = search.model.rails;
+    bool fixed = problem->choice[SPARSE_INTER_NODE].rails ||
+                 (sparse_has_trait(problem->collective, SPARSE_UNSIZED) && demand.bytes);
+    for (int rails = fixed ? most : 1; rails < 2 * most; rails *= 2) {
+        search.model.rails = sparse_smaller(rails, most);
+        if (algorithm == SPARSE_FASTEST)
+            try_all(&search);
+        else
+            try_algorithm(&search, algorithm);
+    }
     best->between.segment = best->schedule.segment;
     return *best;
 }
