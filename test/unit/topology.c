@@ -74,7 +74,7 @@ enum { LARGEST_NODE = 64 };
 
 static struct sparse_layout nodes_of(int nodes, int fewest, int most)
 {
-    uint32_t *ids = malloc((size_t)nodes * most * sizeof *ids);
+    uint32_t *ids = calloc((size_t)nodes * most, sizeof *ids);
     struct sparse_layout layout;
     int ranks = 0;
     for (int node = 0; node < nodes; node++)
