@@ -18,7 +18,8 @@ static size_t space_bytes(const struct sparse_problem *problem, enum sparse_spac
     int ranks = problem->layout->ranks, me = problem->position;
     if (sparse_has_blocks(problem->collective, space, me == problem->root, problem->in_place))
         return starts ? starts[ranks] : problem->bytes * ranks;
-    return other_starts ? other_starts[me + 1] - other_starts[me] : problem->bytes;
+    bool rooted = sparse_has_trait(problem->collective, SPARSE_ROOTED);
+    return other_starts && !rooted ? other_starts[me + 1] - other_starts[me] : problem->bytes;
 }
 
 size_t sparse_input_bytes(const struct sparse_problem *problem)

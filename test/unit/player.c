@@ -10,11 +10,13 @@ static struct message locate(struct cast *cast, struct actor *actor, struct spar
     if (!bytes)
         return (struct message){0};
     /* No memory is at the lowest addresses, so these are refs that should not have been used. */
-    if (ref.space == SPARSE_ADDRESS ? offset < 1 << 22 : offset >= length || bytes > length - offset) {
+    if (ref.space == SPARSE_ADDRESS ? offset < 1 << 22
+                                    : offset >= length || bytes > length - offset) {
         cast->failure = "a step leaves its buffer";
         return (struct message){0};
     }
-    return (struct message){.memory = (char *)((uintptr_t)actor->memory[ref.space] + offset), .bytes = bytes};
+    return (struct message){.memory = (char *)((uintptr_t)actor->memory[ref.space] + offset),
+                            .bytes = bytes};
 }
 
 static void copy_range(const struct message *range, char *plain, size_t bytes, bool writing)
@@ -118,7 +120,8 @@ static void check_link(struct cast *cast, struct actor *actor, int peer)
     if (a == b)
         return;
     bool carried = false;
-    for (int rail = 0; sparse_linked(&cast->links, a, b) && rail < sparse_rails(&cast->links, a, b); rail++)
+    for (int rail = 0; sparse_linked(&cast->links, a, b) && rail < sparse_rails(&cast->links, a, b);
+         rail++)
         carried = carried ||
                   (me == sparse_node_start(layout, a) + sparse_carrier(&cast->links, a, b, rail) &&
                    peer == sparse_node_start(layout, b) + sparse_carrier(&cast->links, b, a, rail));
@@ -191,6 +194,13 @@ static bool read_publication(struct cast *cast, struct actor *actor, const struc
     if (writer->first_unread == writer->publication_count)
         return false;
     struct publication *head = &writer->publications[writer->first_unread];
+    /* A long publication moves on only while all of its readers are reading. */
+    for (int i = 0; head->unread == head->reader_count && i < head->reader_count; i++) {
+        const struct sparse_step *theirs = cast->actors[head->readers[i]].step;
+        if ((theirs->kind != SPARSE_READ && theirs->kind != SPARSE_READ_COMBINE) ||
+            theirs->peer != step->peer)
+            return false;
+    }
     for (int i = 0; i < head->reader_count; i++) {
         if (head->readers[i] == actor->plan.problem.position) {
             head->readers[i] = -1;
@@ -240,7 +250,8 @@ static bool take_step(struct cast *cast, struct actor *actor)
     case SPARSE_COPY:
         for (size_t i = 0; i < step->count; i++) {
             copy = calloc(step->bytes, 1);
-            actor_read(cast, actor, sparse_plus(step->source, i * step->other.offset), copy, step->bytes);
+            actor_read(cast, actor, sparse_plus(step->source, i * step->other.offset), copy,
+                       step->bytes);
             actor_write(cast, actor, sparse_plus(step->target, i * step->first), copy, step->bytes);
             free(copy);
         }
@@ -304,7 +315,9 @@ const char *play(struct cast *cast)
                     break;
                 moved = true;
                 ended += actor->ended = kind == SPARSE_END;
-                actor->step = kind == SPARSE_MORE ? actor->plan.steps : kind == SPARSE_REPEAT ? repeat(actor) : actor->step + 1;
+                actor->step = kind == SPARSE_MORE     ? actor->plan.steps
+                              : kind == SPARSE_REPEAT ? repeat(actor)
+                                                      : actor->step + 1;
             }
         }
     }

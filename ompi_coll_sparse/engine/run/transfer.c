@@ -2,6 +2,7 @@
  * anything but their number. */
 #include "engine/counters.h"
 #include "engine/run/steps.h"
+#include "engine/shm/doorbell.h"
 
 #include "opal/class/opal_hash_table.h"
 
@@ -83,6 +84,9 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
     if (!sending)
         return MCA_PML_CALL(irecv(buffer, step->bytes, MPI_BYTE, step->peer, run->tag, run->comm,
                                   &transfer->request));
+    /* A send takes long enough for the readers of earlier publications to do their own. */
+    if (run->channel && run->channel->oversubscribed)
+        sparse_doorbells_ring(run->channel);
     bool synchronous = owes_handshake(run, step);
     return MCA_PML_CALL(
         isend(buffer, step->bytes, MPI_BYTE, step->peer, run->tag,

@@ -65,7 +65,13 @@ static struct sparse_cost cost(const struct sparse_model *model, enum sparse_col
     (void)stage;
     sparse_cost_round(&round, model, 1, bytes, SPARSE_BOTH_WAYS);
     round.traffic += bytes; /* the totals */
-    return sparse_cost_times(round, model->nodes - 1);
+    struct sparse_cost cost = sparse_cost_times(round, model->nodes - 1);
+    /* Unlike in a wider exchange, the owner of a large part sends it only once. */
+    cost.port *= 1 - model->vacant;
+    cost.connection *= 1 - model->vacant;
+    cost.work *= 1 - model->vacant;
+    cost.load *= 1 - model->vacant;
+    return cost;
 }
 
 const struct sparse_algorithm_code sparse_ring_algorithm = {

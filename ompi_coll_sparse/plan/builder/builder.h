@@ -31,6 +31,7 @@ struct sparse_builder {
     int me; /* this rank's index on its node */
 
     struct sparse_segment *segment; /* the one being planned */
+    size_t next_segment;            /* may be set to say that those before it have no steps */
     int lag, most_lag;
     struct sparse_ref landing; /* scratch that this segment's reductions inside the node share */
     size_t landing_bytes;

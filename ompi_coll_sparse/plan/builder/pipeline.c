@@ -2,6 +2,8 @@
 
 #include "plan/builder/repeat.h"
 
+#include <string.h>
+
 struct pipeline {
     struct sparse_builder *builder;
     struct sparse_segment *segments;      /* by bank */
@@ -101,16 +103,24 @@ void sparse_pipeline(struct sparse_builder *builder, struct sparse_schedule sche
     for (size_t bank = 0; bank < banks; bank++)
         pipeline.tickets_after[bank] = builder->tickets;
     builder->most_lag = schedule.lags;
+    builder->next_segment = 0;
     builder->plan->segments = sparse_max(builder->plan->segments, segments);
-    if (builder->problem->most_segments)
+    /* Headers must all arrive, even in a sample. */
+    if (builder->problem->most_segments && !builder->scratch_lasts)
         segments = sparse_min(segments, builder->problem->most_segments);
 
     struct sparse_loop loop = {.end = builder->plan->step_count};
-    for (size_t round = 0; round < segments + lags; round++) {
+    for (size_t round = 0, latest = 0; round < segments + lags; round++) {
+        if (round > latest + lags && builder->next_segment > round) {
+            round = sparse_min(builder->next_segment, segments + lags);
+            for (size_t bank = 0; bank < sparse_min(banks, segments); bank++)
+                memset(pipeline.segments[bank].lag_ends, 0, sizeof pipeline.segments->lag_ends);
+        }
         pipeline.round_start = builder->plan->step_count;
         if (round < segments) {
             open_segment(&pipeline, (int)(round % banks));
-            plan_segment(context, round);
+            if (round >= builder->next_segment)
+                plan_segment(context, latest = round);
             close_segment(builder);
         }
         for (size_t lag = 0; lag <= lags && lag <= round; lag++)

@@ -20,13 +20,25 @@ size_t sparse_largest_part(const struct sparse_layout *layout, const struct spar
     return largest;
 }
 
+/* The part of a block that has `before` bytes ahead of it in what is cut into windows. */
+static struct sparse_block in_window(const struct sparse_hierarchy *h, struct sparse_block block,
+                                     size_t index, size_t before)
+{
+    size_t from = index * h->schedule.segment, to = from + h->schedule.segment;
+    from = sparse_min(from - sparse_min(from, before), block.bytes);
+    to = sparse_min(to - sparse_min(to, before), block.bytes);
+    return (struct sparse_block){sparse_plus(block.at, from), to - from};
+}
+
 struct sparse_block *sparse_parts_of_nodes(const struct sparse_hierarchy *h,
                                            const struct sparse_buffer *buffer, size_t index)
 {
     struct sparse_block *parts = sparse_temporary(h->builder, h->nodes.size, sizeof *parts);
-    for (int node = 0; node < h->nodes.size; node++)
-        parts[node] = sparse_window(blocks_of_node(h->problem->layout, buffer, node), index,
-                                    h->schedule.segment);
+    for (int node = 0; node < h->nodes.size; node++) {
+        int first = sparse_node_start(h->problem->layout, node);
+        parts[node] = in_window(h, blocks_of_node(h->problem->layout, buffer, node), index,
+                                buffer->undivided ? sparse_bytes_before(buffer, first) : 0);
+    }
     return parts;
 }
 
@@ -35,14 +47,9 @@ static struct sparse_block part_at(const struct sparse_hierarchy *h,
                                    const struct sparse_buffer *buffer, size_t index, int first,
                                    int position)
 {
-    struct sparse_block block = sparse_block_at(buffer, position);
-    size_t from = index * h->schedule.segment, to = from + h->schedule.segment;
-    size_t before = h->nodes.size == 1 ? 0
-                                       : sparse_bytes_before(buffer, position) -
-                                             sparse_bytes_before(buffer, first);
-    from = sparse_min(from - sparse_min(from, before), block.bytes);
-    to = sparse_min(to - sparse_min(to, before), block.bytes);
-    return (struct sparse_block){sparse_plus(block.at, from), to - from};
+    int start = buffer->undivided ? 0 : h->nodes.size > 1 ? first : position;
+    return in_window(h, sparse_block_at(buffer, position), index,
+                     sparse_bytes_before(buffer, position) - sparse_bytes_before(buffer, start));
 }
 
 struct sparse_row sparse_parts_of_ranks(const struct sparse_hierarchy *h,

@@ -1,7 +1,8 @@
 /* A buffer that has a block for every rank, and the part of it that one segment moves.
  *
  * Between nodes, a segment takes one window of each node's blocks, so that all nodes are busy at
- * once. On a single node it takes one window of each rank's block.
+ * once. On a single node it takes one window of each rank's block. A buffer that is `undivided`
+ * has one window of all its blocks in a segment.
  */
 #ifndef SPARSE_BUFFER_H
 #define SPARSE_BUFFER_H
@@ -13,6 +14,7 @@ struct sparse_buffer {
     size_t block;         /* where all are equal */
     const size_t *starts; /* else the sum of the sizes before each position, and then the total */
     const size_t *places; /* each block's offset, if the blocks do not lie side by side */
+    bool undivided;
 };
 
 static inline struct sparse_buffer sparse_users_buffer(const struct sparse_problem *problem,
@@ -20,7 +22,7 @@ static inline struct sparse_buffer sparse_users_buffer(const struct sparse_probl
 {
     return (struct sparse_buffer){
         sparse_ref(space, 0), problem->bytes,
-        space == SPARSE_INPUT ? problem->input_starts : problem->output_starts, NULL};
+        space == SPARSE_INPUT ? problem->input_starts : problem->output_starts, .places = NULL};
 }
 
 static inline size_t sparse_bytes_before(const struct sparse_buffer *buffer, int position)

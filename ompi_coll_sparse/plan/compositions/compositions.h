@@ -7,6 +7,7 @@
 void sparse_plan_allgather(struct sparse_builder *builder);
 void sparse_plan_allreduce(struct sparse_builder *builder);
 void sparse_plan_alltoall(struct sparse_builder *builder);
+void sparse_plan_alltoallv(struct sparse_builder *builder); /* and alltoallw */
 void sparse_plan_bcast(struct sparse_builder *builder);
 void sparse_plan_gather(struct sparse_builder *builder);  /* and scatter */
 void sparse_plan_gatherv(struct sparse_builder *builder); /* and scatterv */

@@ -101,7 +101,9 @@ void sparse_set_root(struct sparse_hierarchy *h, int position)
 static size_t uncut_unit(const struct sparse_problem *problem)
 {
     static const size_t divisible[] = {720720, 5040, 840, 60, 12, 1};
-    size_t room = problem->max_scratch / 3, elements = sparse_max(room / problem->unit, 1);
+    size_t room =
+        sparse_min(problem->max_scratch / 3, problem->delegates ? SPARSE_MAX_SEGMENT : SIZE_MAX);
+    size_t elements = sparse_max(room / problem->unit, 1);
     if (problem->bytes <= room)
         return problem->bytes;
     const size_t *count = divisible;

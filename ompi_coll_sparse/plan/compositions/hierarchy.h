@@ -20,6 +20,7 @@ struct sparse_hierarchy {
 
     struct sparse_queue queues[2];
     struct sparse_fold *folds[2];
+    struct sparse_walk *walk; /* for rank_by_rank.c */
 };
 
 /* Lasts as long as the builder. */

@@ -12,7 +12,7 @@ struct edge {
     bool is_result; /* it is stored, and not combined */
 };
 
-struct walk {
+struct sparse_walk {
     struct sparse_hierarchy *h;
     struct edge *edges;
     size_t count, room;
@@ -49,7 +49,7 @@ static bool find_neighbours(const struct sparse_builder *builder, struct edge ed
     return source == builder->node || *before >= 0;
 }
 
-static void add_edge(struct walk *walk, struct edge edge)
+static void add_edge(struct sparse_walk *walk, struct edge edge)
 {
     struct sparse_builder *builder = walk->h->builder;
     int before, after;
@@ -107,7 +107,7 @@ static struct sparse_schedule least_scratch(const struct sparse_problem *problem
 
 static void reduce_segment(void *context, size_t index)
 {
-    const struct walk *walk = context;
+    const struct sparse_walk *walk = context;
     const struct sparse_hierarchy *h = walk->h;
     struct sparse_block operand = sparse_window(walk->operand, index, h->schedule.segment);
     struct sparse_ref total = sparse_nowhere();
@@ -125,28 +125,39 @@ static void reduce_segment(void *context, size_t index)
     }
 }
 
-void sparse_reduce_rank_by_rank(struct sparse_hierarchy *h, struct sparse_block operand, int target,
-                                struct sparse_ref result)
+static struct sparse_walk *up_the_tree(struct sparse_hierarchy *h)
 {
     const struct sparse_layout *layout = h->problem->layout;
-    struct walk walk = {h, .operand = operand, .result = result};
+    struct sparse_walk *walk = sparse_keep(h->builder, 1, sizeof *walk);
     bool by_rank = sparse_keeps_order(h->problem);
-    if (!operand.bytes)
-        return;
+    walk->h = h;
     for (int stride = 1; stride < layout->ranks; stride *= 2)
         for (int left = 0; left < layout->ranks - stride; left += 2 * stride)
-            add_edge(&walk,
+            add_edge(walk,
                      by_rank ? (struct edge){.from = sparse_layout_position(layout, left + stride),
                                              .to = sparse_layout_position(layout, left)}
                              : (struct edge){.from = left + stride, .to = left});
-    add_edge(&walk, (struct edge){0, target, .is_result = true});
+    return walk;
+}
+
+void sparse_reduce_rank_by_rank(struct sparse_hierarchy *h, struct sparse_block operand, int target,
+                                struct sparse_ref result)
+{
+    if (!operand.bytes)
+        return;
+    struct sparse_walk *walk = h->walk = h->walk ? h->walk : up_the_tree(h);
+    size_t tree_edges = walk->count;
+    walk->operand = operand;
+    walk->result = result;
+    add_edge(walk, (struct edge){0, target, .is_result = true});
     h->schedule = least_scratch(h->problem);
-    sparse_in_segments(h, operand.bytes, reduce_segment, &walk);
+    sparse_in_segments(h, operand.bytes, reduce_segment, walk);
+    walk->count = tree_edges;
 }
 
 static void scan_segment(void *context, size_t index)
 {
-    const struct walk *walk = context;
+    const struct sparse_walk *walk = context;
     const struct sparse_hierarchy *h = walk->h;
     int me = h->problem->position;
     bool exclusive = h->problem->collective == SPARSE_EXSCAN;
@@ -189,7 +200,7 @@ void sparse_scan_rank_by_rank(struct sparse_hierarchy *h)
 {
     const struct sparse_problem *problem = h->problem;
     const struct sparse_layout *layout = problem->layout;
-    struct walk walk = {.h = h};
+    struct sparse_walk walk = {.h = h};
     int laps = count_laps(layout), lap = 0;
     for (int rank = 1; rank < layout->ranks; rank++) {
         struct edge edge = {sparse_layout_position(layout, rank - 1),

@@ -1,8 +1,14 @@
 /* Reduce_scatter: a reduce inside each node, a reduce_scatter between the nodes, and a scatter
- * inside each. */
+ * inside each.
+ *
+ * A segment of that holds a window for every node. Where operands may not be regrouped, or are too
+ * large for that, a segment is one window of the whole vector, which is reduced and then scattered.
+ */
 #include "plan/compositions/buffer.h"
 #include "plan/compositions/compositions.h"
 #include "plan/compositions/rank_by_rank.h"
+
+enum { SCATTER_COPIES = 4 };
 
 struct reduce_scatter {
     struct sparse_hierarchy *h;
@@ -14,10 +20,6 @@ struct reduce_scatter {
 static struct sparse_ref reduce_in_node(const struct sparse_hierarchy *h,
                                         struct sparse_row operands)
 {
-    if (!sparse_may_regroup(h->problem)) {
-        struct sparse_block all = sparse_packed(&h->node, operands);
-        return sparse_reduce(&h->node, h->leader, all.at, NULL, all.bytes);
-    }
     struct sparse_ref totals = sparse_team_scratch(&h->nodes, sparse_row_bytes(operands)),
                       at = totals;
     for (struct sparse_block run; (run = sparse_next_run(&operands)).bytes;
@@ -26,15 +28,24 @@ static struct sparse_ref reduce_in_node(const struct sparse_hierarchy *h,
     return totals;
 }
 
+/* The leader has this node's part of the segment at `ours`. */
+static void scatter_in_node(const struct reduce_scatter *call, size_t index, struct sparse_ref ours)
+{
+    const struct sparse_hierarchy *h = call->h;
+    struct sparse_row of_ranks = sparse_parts_of_ranks(h, &call->input, index, h->builder->node);
+    sparse_scatter(
+        &h->node, h->leader, sparse_own_part(h, &call->input, index, call->result.at),
+        sparse_by_member(h, sparse_side_by_side(&h->node, of_ranks.blocks, of_ranks.count, ours)));
+}
+
 static void plan_segment(void *context, size_t index)
 {
     const struct reduce_scatter *call = context;
     const struct sparse_hierarchy *h = call->h;
     struct sparse_ref result = sparse_own_part(h, &call->input, index, call->result.at);
-    struct sparse_block *of_ranks =
-        sparse_parts_of_ranks(h, &call->input, index, h->builder->node).blocks;
     if (h->nodes.size == 1) {
-        sparse_reduce_scatter(&h->node, sparse_by_member(h, of_ranks), result);
+        struct sparse_row of_ranks = sparse_parts_of_ranks(h, &call->input, index, 0);
+        sparse_reduce_scatter(&h->node, sparse_by_member(h, of_ranks.blocks), result);
         return;
     }
     struct sparse_block *of_nodes = sparse_parts_of_nodes(h, &call->input, index);
@@ -46,9 +57,25 @@ static void plan_segment(void *context, size_t index)
     struct sparse_ref ours = sparse_team_scratch(&h->nodes, of_nodes[h->nodes.me].bytes);
     sparse_reduce_scatter(&h->nodes,
                           sparse_side_by_side(&h->nodes, of_nodes, h->nodes.size, totals), ours);
-    sparse_scatter(
-        &h->node, h->leader, result,
-        sparse_by_member(h, sparse_side_by_side(&h->node, of_ranks, h->node.size, ours)));
+    scatter_in_node(call, index, ours);
+}
+
+static void reduce_and_scatter(void *context, size_t index)
+{
+    const struct reduce_scatter *call = context;
+    const struct sparse_hierarchy *h = call->h;
+    struct sparse_block all = {call->input.base, sparse_input_bytes(h->problem)};
+    struct sparse_block operand = sparse_window(all, index, h->schedule.segment);
+    struct sparse_ref total = sparse_reduce(&h->node, h->leader, operand.at, NULL, operand.bytes);
+    total = sparse_reduce(&h->nodes, 0, total, NULL, operand.bytes);
+    struct sparse_block *of_nodes =
+        sparse_side_by_side(&h->nodes, sparse_parts_of_nodes(h, &call->input, index), h->nodes.size,
+                            h->problem->position == 0 ? total : sparse_nowhere());
+    sparse_find_room(&h->nodes, (struct sparse_row){of_nodes, h->nodes.size, h->nodes.me, 1});
+    struct sparse_ref ours = of_nodes[h->nodes.me].at;
+    sparse_next_round(&h->nodes);
+    sparse_scatter(&h->nodes, 0, ours, of_nodes);
+    scatter_in_node(call, index, ours);
 }
 
 static void put_in_place(void *context, size_t index)
@@ -70,6 +97,13 @@ void sparse_plan_reduce_scatter(struct sparse_builder *builder)
     call.h =
         sparse_hierarchy(builder, sparse_reduction_demand(builder, SPARSE_REDUCE_SCATTER, largest,
                                                           sparse_window_count(layout)));
+    call.input.undivided = !call.h->fits || (layout->nodes > 1 && !sparse_may_regroup(problem));
+    if (call.input.undivided) {
+        largest = sparse_input_bytes(problem);
+        struct sparse_demand demand = sparse_reduction_demand(builder, SPARSE_REDUCE, largest, 1);
+        demand.node_copies += SCATTER_COPIES;
+        call.h = sparse_hierarchy(builder, demand);
+    }
     /* In place, the result would overwrite operands that have yet to leave. */
     bool aside = problem->in_place && call.result.bytes;
     if (aside) {
@@ -78,7 +112,8 @@ void sparse_plan_reduce_scatter(struct sparse_builder *builder)
         sparse_append(builder, reserve);
     }
     if (call.h->fits)
-        sparse_in_segments(call.h, largest, plan_segment, &call);
+        sparse_in_segments(call.h, largest,
+                           call.input.undivided ? reduce_and_scatter : plan_segment, &call);
     for (int target = 0; !call.h->fits && target < layout->ranks; target++)
         sparse_reduce_rank_by_rank(call.h, sparse_block_at(&call.input, target), target,
                                    call.result.at);

@@ -41,6 +41,19 @@ size_t sparse_router_passes(const struct sparse_router *router)
     return sparse_divide_up(router->route.nodes / 2, router->distances) * groups * groups;
 }
 
+size_t sparse_router_pass(const struct sparse_router *router, int a, int b)
+{
+    const struct sparse_layout *layout = router->h->problem->layout;
+    int low = sparse_smaller(a, b), high = sparse_larger(a, b);
+    int low_node = sparse_layout_node_at(layout, low),
+        high_node = sparse_layout_node_at(layout, high);
+    int distance = sparse_smaller(high_node - low_node, layout->nodes - (high_node - low_node));
+    size_t groups = group_count(router);
+    size_t pass = (size_t)((distance - 1) / router->distances) * groups +
+                  (high - sparse_node_start(layout, high_node)) / router->group;
+    return pass * groups + (low - sparse_node_start(layout, low_node)) / router->group;
+}
+
 /* The ranks of `node` that take part for its pair with `other`. Returns their number. */
 static int group_on(const struct segment *segment, int node, int other, int *first)
 {

@@ -31,11 +31,13 @@ struct sparse_router {
     void (*holds)(const struct sparse_router *router, int source, int node, struct sparse_ref at);
     /* Called while the first messages are on their way. */
     void (*meanwhile)(const struct sparse_router *router, size_t segment);
-    void *context;
 };
 
 /* The segments that one window of all blocks takes. */
 size_t sparse_router_passes(const struct sparse_router *router);
+
+/* The one that has the blocks between these two positions. */
+size_t sparse_router_pass(const struct sparse_router *router, int a, int b);
 
 void sparse_route_segment(const struct sparse_router *router, size_t pass, size_t window,
                           size_t segment);

@@ -12,6 +12,7 @@ struct sparse_model {
     int carriers, rails;          /* of a node, and between two nodes */
     size_t stripe, message, unit; /* as in a team */
     bool all_pairs;
+    double vacant; /* as in a demand */
 };
 
 /* Of one segment, in seconds. The last of many in a pipeline ends once the busiest of `port`,

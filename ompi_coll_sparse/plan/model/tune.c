@@ -141,7 +141,10 @@ static void try_radix(struct search *search, enum sparse_algorithm algorithm, in
     if (wants_one_segment(problem, SPARSE_INTER_NODE))
         fixed = LARGEST_SCRATCH;
     else if (!fixed && demand.unknown_size)
-        fixed = UNKNOWN_SEGMENT;
+        /* A relay starts on a segment once it has all of it. */
+        fixed = radix < search->model.nodes
+                    ? sparse_max(UNKNOWN_SEGMENT / 4 / search->model.nodes, SMALLEST_SEGMENT)
+                    : UNKNOWN_SEGMENT;
     size_t segment = try_segment(search, algorithm, fixed ? fixed : SIZE_MAX);
     while (!fixed && !demand.one_segment &&
            segment / 2 >= sparse_max(SMALLEST_SEGMENT, demand.unit))
@@ -261,6 +264,7 @@ struct sparse_tuning sparse_tune(const struct sparse_problem *problem,
         return *best;
     }
     search.model = model_of(problem, links, demand.unit);
+    search.model.vacant = demand.vacant;
     best->between.message = search.model.message;
     best->stripe = search.model.stripe;
     enum sparse_algorithm algorithm = problem->choice[SPARSE_INTER_NODE].algorithm;

@@ -13,6 +13,7 @@ struct sparse_demand {
     size_t node_copies; /* how many segments of scratch the stages inside a node may take */
     bool unknown_size;  /* `bytes` is only a guess */
     bool one_segment;
+    double vacant; /* the share of the parts' room, at the largest size, that they leave empty */
 };
 
 struct sparse_tuning {
