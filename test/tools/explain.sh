@@ -27,7 +27,7 @@ intra_node (ranks on the node: 2)
 
 inter_node (nodes: 2)
   wins    site.rules:6: *               inter_node  *       *           tree
-  settled tree radix=2 rails=2 segment=8
+  settled tree radix=2 rails=1 segment=8
           by the cost model, for the network fabric
 
 steps of rank 1 (node 1)
