@@ -91,6 +91,8 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
                          ? 0
                          : (double)sparse_min(schedule.segment, search->demand.bytes) *
                                (all_parts ? search->model.nodes : 1) / NODE_RATE;
+    if (stage == SPARSE_ALLREDUCE) /* up through the node, and down again */
+        in_node *= 2;
     /* Ranks wait for each other a little in every segment. */
     double gap = larger(larger(cost.port, cost.connection), cost.work + in_node) +
                  search->model.network.overhead;
