@@ -6,7 +6,7 @@
 #define GBIT (1e9 / 8)
 
 const struct sparse_network sparse_tcp_network = {22 * MICROSECONDS, 5 * MICROSECONDS, 16 * GBIT,
-                                                  5 * GBIT, 63 << 10};
+                                                  3.5 * GBIT, 63 << 10};
 const struct sparse_network sparse_fabric_network = {1.5 * MICROSECONDS, 0.3 * MICROSECONDS,
                                                      100 * GBIT, 80 * GBIT, 0};
 

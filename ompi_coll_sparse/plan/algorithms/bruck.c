@@ -112,7 +112,11 @@ struct sparse_cost sparse_bruck_cost(const struct sparse_model *model, int membe
         struct sparse_digit digit = sparse_digit(members, model->radix, index);
         int peers = digit.low + digit.high;
         double parts = sparse_smaller(peers * digit.stride, members - digit.stride);
-        sparse_cost_round(&cost, model, peers, part * parts / peers, SPARSE_BOTH_WAYS);
+        /* A message may have the largest part, but its others are of the usual size. */
+        double others = (parts / peers - 1) * (1 - model->vacant);
+        double traffic = cost.traffic + 2 * parts * part;
+        sparse_cost_round(&cost, model, peers, part * (1 + others), SPARSE_BOTH_WAYS);
+        cost.traffic = traffic;
     }
     return cost;
 }

@@ -144,9 +144,11 @@ static struct sparse_cost route_cost(const struct sparse_algorithm_code *code,
     struct sparse_route route = {code->route, model->nodes, model->radix};
     double nodes = model->nodes;
     if (code->route != SPARSE_BY_DIGITS) {
-        sparse_cost_round(&cost, model, 2,
-                          bytes * nodes / 4 * (code->route == SPARSE_BY_TREE ? nodes / 4 : 1),
-                          SPARSE_BOTH_WAYS);
+        /* On a ring, half of a node's traffic is still under way in the average phase. In a tree,
+         * a quarter of all traffic passes the top. */
+        int peers = model->nodes > 2 ? 2 : 1;
+        double pairs = code->route == SPARSE_BY_TREE ? nodes * nodes / 4 : nodes / 2;
+        sparse_cost_round(&cost, model, peers, bytes * pairs / peers, SPARSE_BOTH_WAYS);
         return sparse_cost_times(cost, sparse_route_phases(route));
     }
     for (int phase = 0; phase < sparse_route_phases(route); phase++) {

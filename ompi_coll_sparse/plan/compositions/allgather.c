@@ -9,11 +9,9 @@ struct sparse_demand sparse_allgather_demand(const struct sparse_layout *layout,
                                              const struct sparse_buffer *buffer)
 {
     size_t copies = layout->nodes > 1 ? 3 : 3 * (size_t)layout->ranks;
-    size_t largest = sparse_largest_part(layout, buffer);
-    double room = (double)largest * (double)sparse_window_count(layout);
-    return (struct sparse_demand){SPARSE_ALLGATHER, largest, 1, .node_copies = copies,
-                                  .vacant = 1 - (double)sparse_bytes_before(buffer, layout->ranks) /
-                                                    room};
+    return (struct sparse_demand){SPARSE_ALLGATHER, sparse_largest_part(layout, buffer), 1,
+                                  .node_copies = copies,
+                                  .vacant = sparse_vacant_share(layout, buffer)};
 }
 
 void sparse_allgather_segment(const struct sparse_hierarchy *h, const struct sparse_buffer *buffer,

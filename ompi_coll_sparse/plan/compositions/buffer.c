@@ -20,6 +20,12 @@ size_t sparse_largest_part(const struct sparse_layout *layout, const struct spar
     return largest;
 }
 
+double sparse_vacant_share(const struct sparse_layout *layout, const struct sparse_buffer *buffer)
+{
+    double room = (double)sparse_largest_part(layout, buffer) * (double)sparse_window_count(layout);
+    return 1 - (double)sparse_bytes_before(buffer, layout->ranks) / room;
+}
+
 /* The part of a block that has `before` bytes ahead of it in what is cut into windows. */
 static struct sparse_block in_window(const struct sparse_hierarchy *h, struct sparse_block block,
                                      size_t index, size_t before)

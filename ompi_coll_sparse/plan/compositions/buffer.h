@@ -41,6 +41,9 @@ static inline struct sparse_block sparse_block_at(const struct sparse_buffer *bu
 /* What is cut into windows, at its longest. */
 size_t sparse_largest_part(const struct sparse_layout *layout, const struct sparse_buffer *buffer);
 
+/* As in a demand. */
+double sparse_vacant_share(const struct sparse_layout *layout, const struct sparse_buffer *buffer);
+
 /* How many such windows a segment has. */
 static inline size_t sparse_window_count(const struct sparse_layout *layout)
 {
