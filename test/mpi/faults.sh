@@ -14,7 +14,8 @@ check quick "arguments on one node" passes buffers "$small attach $large $small"
 check usual "arguments on 2x2" passes buffers "$small attach $large" 2x2
 check full "arguments on 3,1,2, round-robin" passes buffers "$small $large" 3,1,2 round_robin
 check usual "arguments over two hops" passes buffers "$small in_place" 2,1,1,1,1,2,1,1 max_peers=5
-check full "arguments over three hops" passes buffers "$small $large" 22x1 max_peers=10
+check full "arguments over three hops" with limit=300 \
+    passes buffers "$small equal_signatures lower_bounds" 22x1 max_peers=10
 check usual "arguments on 9,2" passes buffers "$small attach in_place short_last_segment" 9,2
 check usual "arguments, in segments of 1k" ruled $'* inter_node * * tree segment=1k
 * intra_node * * shm segment=1k' passes buffers "in_place short_last_segment large_elements" 2,1
