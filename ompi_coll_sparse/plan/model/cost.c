@@ -4,6 +4,9 @@
 
 /* Tuning constant: the seconds that the holder takes to pass a message to or from its carrier. */
 static const double HANDOVER = 0.25e-6;
+/* Tuning constant: the bytes a second that a rank can pass to a carrier, and that to the network.
+ */
+static const double COPY_RATE = 4e9;
 /* And the bytes a second that it copies or combines. */
 static const double HOLDER_RATE = 8e9;
 
@@ -35,7 +38,7 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
     cost->port += port;
     cost->connection = larger(cost->connection, connection);
     cost->work += ways * work;
-    cost->load += (double)(peers * rails * messages) * network->overhead;
+    cost->load += peers * ((double)(rails * messages) * network->overhead + bytes / COPY_RATE);
     cost->traffic += ways * peers * bytes;
     cost->lags += flow == SPARSE_BOTH_WAYS;
 }

@@ -10,7 +10,7 @@ enum { SMALLEST_PART = 4 << 10 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
 static const double NODE_RATE = 10e9;
-static const double LOAD_WEIGHT = 2;
+static const double LOAD_WEIGHT = 3;
 
 /* Delegated counts are ints. */
 enum { LARGEST_SCRATCH = 1 << 30 };
