@@ -6,6 +6,7 @@
 struct gather {
     struct sparse_hierarchy *h;
     const struct sparse_buffer *buffer;
+    int top; /* the index of the rank that holds the node's part */
     size_t index;
     struct sparse_ref own;
     struct sparse_block *of_nodes;
@@ -14,11 +15,6 @@ struct gather {
 static bool is_root(const struct sparse_hierarchy *h)
 {
     return h->root == h->builder->me;
-}
-
-static int top_of(const struct sparse_hierarchy *h)
-{
-    return sparse_larger(h->root, 0);
 }
 
 /* Another component has only the leaders, so a root that is none leaves the network to its own. */
@@ -35,10 +31,10 @@ static void inside_node(const struct gather *call)
         sparse_parts_of_ranks(h, call->buffer, call->index, h->builder->node).blocks;
     if (!is_root(h))
         parts = sparse_side_by_side(&h->node, parts, h->node.size,
-                                    h->builder->me == top_of(h) ? call->of_nodes[h->nodes.me].at
+                                    h->builder->me == call->top ? call->of_nodes[h->nodes.me].at
                                                                 : sparse_nowhere());
     (sparse_gathers(h->problem) ? sparse_gather : sparse_scatter)(
-        &h->node, sparse_member(&h->node, top_of(h)), call->own, sparse_by_member(h, parts));
+        &h->node, sparse_member(&h->node, call->top), call->own, sparse_by_member(h, parts));
 }
 
 static void hand_over(const struct gather *call)
@@ -59,7 +55,7 @@ static void hand_over(const struct gather *call)
 static void between_nodes(const struct gather *call)
 {
     const struct sparse_hierarchy *h = call->h;
-    struct sparse_team nodes = sparse_held_by(&h->nodes, through_leader(h) ? 0 : top_of(h));
+    struct sparse_team nodes = sparse_held_by(&h->nodes, through_leader(h) ? 0 : call->top);
     if (nodes.size > 1)
         (sparse_gathers(h->problem) ? sparse_gather : sparse_scatter)(
             &nodes, h->root_node, call->of_nodes[nodes.me].at, call->of_nodes);
@@ -82,7 +78,8 @@ static void place_parts(struct gather *call)
     if (h->root < 0 && h->node.size == 1)
         parts[h->nodes.me].at = call->own;
     else if (h->root < 0)
-        parts[h->nodes.me].at = sparse_team_scratch(&h->nodes, parts[h->nodes.me].bytes);
+        parts[h->nodes.me].at =
+            sparse_scratch(h->builder, h->builder->me == call->top ? parts[h->nodes.me].bytes : 0);
     else if (through_leader(h) && !is_root(h))
         sparse_find_room(&h->nodes, sparse_whole_row(parts, h->nodes.size));
 }
@@ -92,6 +89,7 @@ static void plan_segment(void *context, size_t index)
     struct gather *call = context;
     const struct sparse_hierarchy *h = call->h;
     bool gathers = sparse_gathers(h->problem);
+    call->top = sparse_rooted_holder(h);
     call->index = index;
     call->own = sparse_own_part(h, call->buffer, index,
                                 h->problem->in_place

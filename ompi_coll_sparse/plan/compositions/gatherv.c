@@ -36,7 +36,7 @@ static void gather_headers(void *context, size_t index)
     const struct gatherv *call = context;
     const struct sparse_hierarchy *h = call->h;
     int position = h->problem->position;
-    int holder = sparse_is_delegated(&h->nodes) ? 0 : sparse_larger(h->root, 0);
+    int holder = sparse_is_delegated(&h->nodes) ? 0 : sparse_rooted_holder(h);
     int top = sparse_member(&h->node, holder);
     struct sparse_team nodes = sparse_held_by(&h->nodes, holder);
     struct sparse_block *of_nodes = header_parts(call, true);

@@ -1,5 +1,6 @@
 #include "plan/compositions/hierarchy.h"
 
+#include "plan/algorithms/tree.h"
 #include "plan/teams/transports.h"
 
 /* Tuning constant, for rules that give no `fanin`. */
@@ -139,4 +140,14 @@ bool sparse_node_is_flat(const struct sparse_hierarchy *h)
            (node->algorithm == &sparse_tree_algorithm && !node->places &&
             node->size <= sparse_smaller(node->fanin, FANIN) &&
             !h->problem->choice[SPARSE_INTRA_NODE].segment);
+}
+
+int sparse_rooted_holder(const struct sparse_hierarchy *h)
+{
+    if (h->root >= 0)
+        return h->root;
+    if (h->node.places || sparse_is_delegated(&h->nodes))
+        return 0;
+    int parent = sparse_tree_of(&h->nodes, h->root_node).parent;
+    return sparse_carrier(&h->builder->links, h->nodes.me, parent, 0);
 }

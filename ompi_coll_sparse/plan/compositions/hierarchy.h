@@ -42,6 +42,10 @@ static inline bool sparse_is_delegated(const struct sparse_team *team)
  * rank. That saves the way through the holder. */
 bool sparse_node_is_flat(const struct sparse_hierarchy *h);
 
+/* The rank that holds this node's data in a rooted call: the root, or else the carrier of the link
+ * towards it, if that needs no way across domains. */
+int sparse_rooted_holder(const struct sparse_hierarchy *h);
+
 /* Runs `plan_segment` for as many segments as `bytes` take, and at least once. */
 static inline void sparse_in_segments(struct sparse_hierarchy *h, size_t bytes,
                                       void (*plan_segment)(void *context, size_t index),

@@ -2,11 +2,12 @@
 #include "plan/compositions/compositions.h"
 #include "plan/compositions/rank_by_rank.h"
 
-/* The root holds its node's total, unless the way from the carriers to it may cross domains. */
+/* The leader holds even the root's total, if the way from the carriers to the root may cross
+ * domains. */
 static int holder_of(const struct sparse_hierarchy *h)
 {
     bool to_root = h->nodes.size == 1 || (!h->node.places && !sparse_is_delegated(&h->nodes));
-    return h->root >= 0 && to_root ? h->root : 0;
+    return to_root ? sparse_rooted_holder(h) : 0;
 }
 
 static void plan_segment(void *context, size_t index)

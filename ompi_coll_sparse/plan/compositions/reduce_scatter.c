@@ -9,6 +9,8 @@
 #include "plan/compositions/rank_by_rank.h"
 
 enum { SCATTER_COPIES = 4 };
+/* Tuning constant: up to this size, work that every rank repeats costs less than two more hops. */
+enum { SHORT_VECTOR = 2 << 10 };
 
 struct reduce_scatter {
     struct sparse_hierarchy *h;
@@ -38,6 +40,24 @@ static void scatter_in_node(const struct reduce_scatter *call, size_t index, str
         sparse_by_member(h, sparse_side_by_side(&h->node, of_ranks.blocks, of_ranks.count, ours)));
 }
 
+/* Every rank gets the node's totals, and then its own result straight from the carriers. */
+static void on_every_rank(const struct reduce_scatter *call, size_t index,
+                          struct sparse_block *of_nodes)
+{
+    const struct sparse_hierarchy *h = call->h;
+    struct sparse_team nodes = sparse_held_by(&h->nodes, SPARSE_EVERY_RANK);
+    struct sparse_block all = sparse_packed(&h->node, sparse_whole_row(of_nodes, nodes.size));
+    struct sparse_ref totals = sparse_scratch(h->builder, all.bytes);
+    struct sparse_ref ours = sparse_scratch(h->builder, of_nodes[nodes.me].bytes);
+    sparse_allreduce(&h->node, all.at, totals, all.bytes);
+    sparse_reduce_scatter(&nodes, sparse_side_by_side(&nodes, of_nodes, nodes.size, totals), ours);
+    struct sparse_row of_ranks = sparse_parts_of_ranks(h, &call->input, index, nodes.me);
+    struct sparse_block mine =
+        sparse_side_by_side(&h->node, of_ranks.blocks, of_ranks.count, ours)[h->builder->me];
+    sparse_copy(&h->node, sparse_own_part(h, &call->input, index, call->result.at), mine.at,
+                mine.bytes);
+}
+
 static void plan_segment(void *context, size_t index)
 {
     const struct reduce_scatter *call = context;
@@ -51,6 +71,11 @@ static void plan_segment(void *context, size_t index)
     struct sparse_block *of_nodes = sparse_parts_of_nodes(h, &call->input, index);
     if (h->node.size == 1) {
         sparse_reduce_scatter(&h->nodes, of_nodes, result);
+        return;
+    }
+    if (h->node.algorithm->replicates && sparse_node_is_flat(h) &&
+        sparse_input_bytes(h->problem) <= SHORT_VECTOR) {
+        on_every_rank(call, index, of_nodes);
         return;
     }
     struct sparse_ref totals = reduce_in_node(h, sparse_whole_row(of_nodes, h->nodes.size));
