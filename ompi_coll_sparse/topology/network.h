@@ -14,8 +14,8 @@ struct sparse_network {
     size_t eager; /* longer messages are cut, to spare the rendezvous; 0 if that does not pay */
 };
 
-/* What `auto` stands for over TCP, where it may be `ethernet` or `cloud`, and over anything else.
- */
+/* What `auto` stands for over TCP, where it may be `ethernet` or `cloud`, and over anything
+ * else. */
 extern const struct sparse_network sparse_tcp_network, sparse_fabric_network;
 
 /* Completes "... is not". */

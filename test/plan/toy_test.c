@@ -9,8 +9,14 @@ static void try_rules(const char *rules, bool inside, bool between)
     struct sparse_layout layout;
     sparse_layout_build(&layout, ids, sizeof ids / sizeof *ids, 4);
     toy_calls[SPARSE_INTRA_NODE] = toy_calls[SPARSE_INTER_NODE] = 0;
-    struct scenario s = {SPARSE_BCAST, &layout, .rules = rules, .root = 5, .unit = 1,
-                         .elements = 300000, .max_scratch = 64 << 20, .shared_memory = true};
+    struct scenario s = {SPARSE_BCAST,
+                         &layout,
+                         .rules = rules,
+                         .root = 5,
+                         .unit = 1,
+                         .elements = 300000,
+                         .max_scratch = 64 << 20,
+                         .shared_memory = true};
     bool right = perform(&s).rules_applied && (toy_calls[SPARSE_INTRA_NODE] > 0) == inside &&
                  (toy_calls[SPARSE_INTER_NODE] > 0) == between;
     printf("%s %s\n", right ? "ok" : "not ok", rules);

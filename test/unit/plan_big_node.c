@@ -36,8 +36,8 @@ static struct node bound_to(const char *description, bool alternating)
     struct node node = {.ranks = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE)};
     for (int rank = 0; rank < node.ranks; rank++) {
         int core = alternating ? rank % 2 * (node.ranks / 2) + rank / 2 : rank;
-        node.places[rank] =
-            sparse_place_of(topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_CORE, core)->cpuset);
+        node.places[rank] = sparse_place_of(
+            topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_CORE, core)->cpuset);
         node.package[rank] = core >= node.ranks / 2;
     }
     sparse_places_sort(node.places, node.ranks);
@@ -68,12 +68,13 @@ static void deliver_headers(const struct sparse_plan *plan, size_t block)
             continue;
         for (size_t i = 0; i < (step->kind == SPARSE_COPY ? step->count : 1); i++)
             for (size_t at = 0; at < step->bytes; at += HEADER)
-                *(struct sparse_header *)(uintptr_t)(step->target.offset + i * step->first + at) = header;
+                *(struct sparse_header *)(uintptr_t)(step->target.offset + i * step->first + at) =
+                    header;
     }
 }
 
-static void count_steps(const struct sparse_plan *plan, const struct node *node, int me, bool *writers,
-                        struct tally *tally)
+static void count_steps(const struct sparse_plan *plan, const struct node *node, int me,
+                        bool *writers, struct tally *tally)
 {
     size_t banks[SPARSE_SPACES] = {0}, scratch = 0;
     double times = 1;
@@ -91,7 +92,8 @@ static void count_steps(const struct sparse_plan *plan, const struct node *node,
             if (node->package[step->peer] != node->package[me])
                 tally->crossing[node->package[me]] += times * (double)step->bytes;
         }
-        if ((reads || step->kind == SPARSE_RECEIVE) && plan->steps[plan->step_count - 1].kind == SPARSE_END) {
+        if ((reads || step->kind == SPARSE_RECEIVE) &&
+            plan->steps[plan->step_count - 1].kind == SPARSE_END) {
             tally->bytes += times * (double)step->bytes;
             tally->pieces += times;
         }
@@ -108,8 +110,10 @@ static void count_rank(struct sparse_problem problem, const struct node *node, c
     int me = problem.position % node->ranks, count = 0;
     struct sparse_plan plan = {0};
     if (sparse_has_trait(problem.collective, SPARSE_VARIES)) {
-        problem.input_starts = sparse_has_blocks(problem.collective, SPARSE_INPUT, is_root, false) ? starts : NULL;
-        problem.output_starts = sparse_has_blocks(problem.collective, SPARSE_OUTPUT, is_root, false) ? starts : NULL;
+        problem.input_starts =
+            sparse_has_blocks(problem.collective, SPARSE_INPUT, is_root, false) ? starts : NULL;
+        problem.output_starts =
+            sparse_has_blocks(problem.collective, SPARSE_OUTPUT, is_root, false) ? starts : NULL;
     }
     bool planned = sparse_plan_start(&plan, &problem);
     if (planned && !plan.whole) {
@@ -127,11 +131,12 @@ static void count_rank(struct sparse_problem problem, const struct node *node, c
 }
 
 /* Returns what is wrong with one node's part, or NULL. */
-static const char *check_node(struct sparse_problem problem, const struct node *node, const size_t *starts,
-                              int index, struct tally *tally)
+static const char *check_node(struct sparse_problem problem, const struct node *node,
+                              const size_t *starts, int index, struct tally *tally)
 {
     enum sparse_collective collective = problem.collective;
-    bool moves_vector = collective == SPARSE_BCAST || collective == SPARSE_REDUCE || collective == SPARSE_ALLREDUCE;
+    bool moves_vector =
+        collective == SPARSE_BCAST || collective == SPARSE_REDUCE || collective == SPARSE_ALLREDUCE;
     /* In the others, every rank's plan is as long as the job is large. */
     int step = problem.layout->nodes > 1 && is_alltoall(collective) ? 45 : 1;
     problem.most_segments = moves_vector ? 0 : SAMPLED_SEGMENTS;
@@ -143,38 +148,55 @@ static const char *check_node(struct sparse_problem problem, const struct node *
         return "the pieces are small";
     if (tally->most_writers > SPARSE_MOST_READERS && !is_alltoall(collective))
         return "a rank reads from too many";
-    if (moves_vector && (tally->crossing[0] > (double)problem.bytes || tally->crossing[1] > (double)problem.bytes))
+    if (moves_vector &&
+        (tally->crossing[0] > (double)problem.bytes || tally->crossing[1] > (double)problem.bytes))
         return "bytes cross between the packages more than once";
     return tally->most_scratch > problem.max_scratch ? "too much scratch" : NULL;
 }
 
 static bool check_call(const struct sparse_layout *layout, const struct node *node,
-                       const struct sparse_rules *rules, enum sparse_collective collective, size_t bytes)
+                       const struct sparse_rules *rules, enum sparse_collective collective,
+                       size_t bytes)
 {
     bool reduces = sparse_has_trait(collective, SPARSE_REDUCES), right = true;
-    bool whole_vector = collective == SPARSE_REDUCE_SCATTER || collective == SPARSE_REDUCE_SCATTER_BLOCK;
-    struct sparse_situation situation = {
-        collective, layout, node->ranks,
-        sparse_has_trait(collective, SPARSE_UNSIZED) ? 0 : bytes * (whole_vector ? layout->ranks : 1),
-        .blocking = true, .commutative = true};
-    struct sparse_decision decision = sparse_decide((const struct sparse_rules *[]){rules, NULL}, rules, &situation);
-    struct sparse_problem problem = {collective, layout, node->places, .network = sparse_tcp_network,
+    bool whole_vector =
+        collective == SPARSE_REDUCE_SCATTER || collective == SPARSE_REDUCE_SCATTER_BLOCK;
+    struct sparse_situation situation = {collective,
+                                         layout,
+                                         node->ranks,
+                                         sparse_has_trait(collective, SPARSE_UNSIZED)
+                                             ? 0
+                                             : bytes * (whole_vector ? layout->ranks : 1),
+                                         .blocking = true,
+                                         .commutative = true};
+    struct sparse_decision decision =
+        sparse_decide((const struct sparse_rules *[]){rules, NULL}, rules, &situation);
+    struct sparse_problem problem = {collective,
+                                     layout,
+                                     node->places,
+                                     .network = sparse_tcp_network,
                                      .root = layout->nodes / 3 * node->ranks + node->ranks * 3 / 4,
-                                     .bytes = collective == SPARSE_BARRIER ? 0 : bytes, .unit = reduces ? 8 : 1,
-                                     .commutative = true, .shared_memory = true, .max_scratch = SCRATCH};
+                                     .bytes = collective == SPARSE_BARRIER ? 0 : bytes,
+                                     .unit = reduces ? 8 : 1,
+                                     .commutative = true,
+                                     .shared_memory = true,
+                                     .max_scratch = SCRATCH};
     sparse_problem_adopt(&problem, &decision);
     size_t *starts = malloc((layout->ranks + 1) * sizeof *starts);
     for (int position = 0; position <= layout->ranks; position++)
         starts[position] = position * bytes;
     /* The root's node, and one of its children. */
-    for (int index = layout->nodes / 3; index < sparse_smaller(layout->nodes / 3 + 2, layout->nodes); index++) {
+    for (int index = layout->nodes / 3;
+         index < sparse_smaller(layout->nodes / 3 + 2, layout->nodes); index++) {
         struct tally tally = {0};
         const char *wrong = check_node(problem, node, starts, index, &tally);
         if (wrong)
-            printf("# %s of %zu bytes on node %d of %d: %s (%.0f bytes a piece, %d writers, %.0f and %.0f "
+            printf("# %s of %zu bytes on node %d of %d: %s (%.0f bytes a piece, %d writers, %.0f "
+                   "and %.0f "
                    "across, %zu of scratch)\n",
-                   sparse_collectives[collective].name, bytes, index, layout->nodes, wrong, tally.bytes / tally.pieces,
-                   tally.most_writers, tally.crossing[0], tally.crossing[1], tally.most_scratch);
+                   sparse_collectives[collective].name, bytes, index, layout->nodes, wrong,
+                   tally.bytes / tally.pieces, tally.most_writers, tally.crossing[0],
+                   tally.crossing[1], tally.most_scratch);
         right = right && !wrong;
     }
     free(starts);
@@ -214,8 +236,15 @@ static void play_node(const struct node *node, const char *what)
     struct sparse_layout layout = equal_nodes(1, node->ranks);
     for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++) {
         bool vector = collective == SPARSE_ALLREDUCE || collective == SPARSE_REDUCE;
-        struct scenario s = {collective, &layout, node->places, "", .root = draw(node->ranks), .unit = 8,
-                             .elements = vector ? 17 << 10 : 3, .max_scratch = SCRATCH, .shared_memory = true};
+        struct scenario s = {collective,
+                             &layout,
+                             node->places,
+                             "",
+                             .root = draw(node->ranks),
+                             .unit = 8,
+                             .elements = vector ? 17 << 10 : 3,
+                             .max_scratch = SCRATCH,
+                             .shared_memory = true};
         struct outcome outcome = perform(&s);
         if (!outcome.shared_messages || outcome.most_readers > SPARSE_MOST_READERS ||
             (!is_alltoall(collective) && outcome.most_heard > SPARSE_MOST_READERS))

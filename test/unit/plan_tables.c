@@ -205,6 +205,11 @@ static void random_case(int number)
     size_t allowed = s.max_scratch + 4 * s.unit + 512 * (size_t)layout.ranks;
     if (sparse_max(shared.most_scratch, plain.most_scratch) > allowed && !shared.decision.delegates)
         reject(&s, "too much scratch");
+    bool has_blocks = sparse_has_blocks(s.collective, SPARSE_INPUT, false, false);
+    if (s.uncut && !has_blocks && !shared.decision.segment_by_user &&
+        s.unit * s.elements <= s.max_scratch / 3 && shared.decision.outcome == SPARSE_PLANNED &&
+        shared.shortest_reduction < s.unit * s.elements)
+        reject(&s, "the op got the vector in pieces");
     if (s.reproducible && s.operation == FINGERPRINT) {
         struct sparse_layout elsewhere;
         uint32_t ids[MOST_RANKS];
@@ -220,8 +225,8 @@ static void random_case(int number)
     sparse_layout_free(&layout);
 }
 
-/* Many segments, so that pipelines fill and their steady part is rolled up. Returns whether it was.
- */
+/* Many segments, so that pipelines fill and their steady part is rolled up. Returns whether it
+ * was. */
 static bool long_pipeline(int number)
 {
     char rules[RULES_BYTES];

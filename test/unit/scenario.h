@@ -33,7 +33,8 @@ struct outcome {
     struct sparse_decision decision; /* of position 0; only its flags outlive the run */
     bool rules_applied;              /* none was skipped */
     uint64_t fingerprint;            /* of all results, by rank */
-    size_t most_scratch, network_messages, shared_messages, delegations, repeated, shortest_reduction;
+    size_t most_scratch, network_messages, shared_messages, delegations, repeated,
+        shortest_reduction;
     struct sparse_choice between;
     int most_heard, most_readers;
 };

@@ -95,13 +95,16 @@ static int spread_links(int nodes, int fewest, int most, int max_peers)
     for (int node = 0; node < nodes; node++) {
         int carried[LARGEST_NODE] = {0}, parent = node & (node - 1);
         for (int peer = 0; peer < nodes; peer++) {
-            for (int rail = 0; sparse_linked(&links, node, peer) && rail < sparse_rails(&links, node, peer); rail++, ends++) {
+            for (int rail = 0;
+                 sparse_linked(&links, node, peer) && rail < sparse_rails(&links, node, peer);
+                 rail++, ends++) {
                 int carrier = sparse_carrier(&links, node, peer, rail);
                 right = right && carrier < sparse_node_size(&layout, node) &&
                         (++carried[carrier] <= links.max_peers || !links.fits);
             }
         }
-        right = right && (node == 0 || (sparse_linked(&links, node, parent) && !sparse_carrier(&links, node, parent, 0) &&
+        right = right && (node == 0 || (sparse_linked(&links, node, parent) &&
+                                        !sparse_carrier(&links, node, parent, 0) &&
                                         !sparse_carrier(&links, parent, node, 0)));
     }
     sparse_layout_free(&layout);
@@ -119,8 +122,8 @@ int main(void)
     report(count_links(SPARSE_RING_TREE, 16) == 23 && count_links(SPARSE_RING_TREE, 64) == 95 &&
                count_links(SPARSE_RING_TREE, 1000) == 1499,
            "links of the ring and tree");
-    report(spread_links(16, 4, 4, 0) == 120 && spread_links(2, 8, 8, 0) == 8 && spread_links(16, 1, 1, 0) == 120 &&
-               spread_links(1000, 64, 64, 0) == 1000 * 999 / 2,
+    report(spread_links(16, 4, 4, 0) == 120 && spread_links(2, 8, 8, 0) == 8 &&
+               spread_links(16, 1, 1, 0) == 120 && spread_links(1000, 64, 64, 0) == 1000 * 999 / 2,
            "spread links every pair while it can");
     bool right = true;
     for (int nodes = 2; nodes <= 140; nodes++)

@@ -19,8 +19,8 @@ struct sparse_alltoall {
     size_t busy_count;
 };
 
-/* For blocks of about this size. Returns false if it has planned the whole call, without a router.
- */
+/* For blocks of about this size. Returns false if it has planned the whole call, without a
+ * router. */
 bool sparse_alltoall_prepare(struct sparse_builder *builder, struct sparse_alltoall *call,
                              size_t block);
 

@@ -1,5 +1,5 @@
-/* Alltoallv and alltoallw: an alltoall of the headers, and then one of the blocks by the same way.
- */
+/* Alltoallv and alltoallw: an alltoall of the headers, and then one of the blocks by the same
+ * way. */
 #include "plan/compositions/alltoall.h"
 #include "plan/compositions/compositions.h"
 #include "plan/compositions/header.h"

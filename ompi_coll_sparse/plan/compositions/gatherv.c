@@ -22,8 +22,8 @@ static struct sparse_block *header_parts(const struct gatherv *call, bool of_nod
                           &whole, sparse_parts_of_ranks(&whole, &all, 0, whole.nodes.me).blocks);
 }
 
-/* Another component needs all leaders to agree on the sizes, so then every node sees every header.
- */
+/* Another component needs all leaders to agree on the sizes, so then every node sees every
+ * header. */
 static struct sparse_row seen_here(const struct sparse_hierarchy *h, struct sparse_block *of_nodes)
 {
     if (sparse_is_delegated(&h->nodes))

@@ -4,8 +4,8 @@
 
 /* Tuning constant: the seconds that the holder takes to pass a message to or from its carrier. */
 static const double HANDOVER = 0.25e-6;
-/* Tuning constant: the bytes a second that a rank can pass to a carrier, and that to the network.
- */
+/* Tuning constant: the bytes a second that a rank can pass to a carrier, and that to the
+ * network. */
 static const double COPY_RATE = 4e9;
 /* And the bytes a second that it copies or combines. */
 static const double HOLDER_RATE = 8e9;

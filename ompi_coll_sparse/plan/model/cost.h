@@ -1,5 +1,5 @@
-/* What an algorithm costs between nodes: LogGP, with a rate for the port and one for a connection.
- */
+/* What an algorithm costs between nodes: LogGP, with a rate for the port and one for a
+ * connection. */
 #ifndef SPARSE_COST_H
 #define SPARSE_COST_H
 

@@ -138,8 +138,8 @@ static void take_delivery(const struct sparse_team *team, const struct sparse_tr
     sparse_deliver(builder, transfer->delivery, transfer->source, transfer->bytes);
 }
 
-/* A carrier passes on all of its messages before it reads the others', so none waits for another.
- */
+/* A carrier passes on all of its messages before it reads the others', so none waits for
+ * another. */
 static void finish(const struct sparse_team *team)
 {
     int me = team->builder->me;

@@ -49,8 +49,8 @@ struct sparse_block *sparse_side_by_side(const struct sparse_team *team,
 /* Gives the blocks that are nowhere a place in scratch, side by side. */
 void sparse_find_room(const struct sparse_team *team, struct sparse_row row);
 
-/* The row's bytes in one piece: where they are, or else in scratch. The second copies them there.
- */
+/* The row's bytes in one piece: where they are, or else in scratch. The second copies them
+ * there. */
 struct sparse_block sparse_room_for(const struct sparse_team *team, struct sparse_row row);
 struct sparse_block sparse_packed(const struct sparse_team *team, struct sparse_row row);
 void sparse_unpack(const struct sparse_team *team, struct sparse_row row, struct sparse_ref packed);
