@@ -93,7 +93,8 @@ SPARSE_INLINE bool sparse_describe(struct sparse_key *key, const struct sparse_c
     unsigned flags =
         (in_place ? SPARSE_IN_PLACE : 0) |
         (!call->op || (call->op->o_flags & OMPI_OP_FLAGS_COMMUTE) ? SPARSE_COMMUTES : 0) |
-        (reduces && sparse_op_is_uncut(call->op, call->receive.type) ? SPARSE_UNCUT : 0) |
+        (reduces && call->op && sparse_op_is_uncut(call->op, call->receive.type) ? SPARSE_UNCUT
+                                                                                 : 0) |
         (sparse_messages_may_overtake(comm) ? SPARSE_UNORDERED : 0);
     key->bytes =
         sparse_key_bytes(call, collective, comm->c_local_group->grp_proc_count, is_root, in_place);

@@ -30,7 +30,7 @@ static int group_of(struct groups groups, int member)
 static struct groups groups_at(int size, int radix, int depth, int member)
 {
     struct groups groups = {0, size, sparse_smaller(radix, size)};
-    for (; depth > 0; depth--) {
+    for (; depth > 0 && groups.size > 1; depth--) {
         int group = group_of(groups, member), count = group_size(groups, group);
         groups = (struct groups){group_start(groups, group), count, sparse_smaller(radix, count)};
     }

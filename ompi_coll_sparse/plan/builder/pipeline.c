@@ -94,7 +94,7 @@ void sparse_pipeline(struct sparse_builder *builder, struct sparse_schedule sche
                      size_t segments, void (*plan_segment)(void *context, size_t index),
                      void *context)
 {
-    size_t banks = schedule.banks, lags = schedule.lags;
+    size_t banks = sparse_max(schedule.banks, 1), lags = schedule.lags;
     struct pipeline pipeline = {
         builder, sparse_keep(builder, sparse_min(banks, segments), sizeof *pipeline.segments),
         .round_start = builder->plan->step_count};

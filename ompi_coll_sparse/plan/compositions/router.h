@@ -40,6 +40,6 @@ size_t sparse_router_passes(const struct sparse_router *router);
 size_t sparse_router_pass(const struct sparse_router *router, int a, int b);
 
 void sparse_route_segment(const struct sparse_router *router, size_t pass, size_t window,
-                          size_t segment);
+                          size_t index);
 
 #endif

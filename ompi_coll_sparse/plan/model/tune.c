@@ -10,7 +10,7 @@ enum { SMALLEST_PART = 4 << 10 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
 static const double NODE_RATE = 10e9;
-static const double LOAD_WEIGHT = 3;
+static const double LOAD_WEIGHT = 2;
 
 /* Delegated counts are ints. */
 enum { LARGEST_SCRATCH = 1 << 30 };
@@ -43,6 +43,9 @@ struct sparse_schedule sparse_fit(const struct sparse_problem *problem, struct s
         return (struct sparse_schedule){sparse_max(demand.bytes, 1), 0, 1};
     /* Nothing of ours moves while another component waits. */
     lags = problem->delegates ? 0 : sparse_smaller(lags, SPARSE_MOST_LAG);
+    /* Where scratch is short, large pieces are worth more than a deep pipeline. */
+    while (lags + 2 > FEWEST_BANKS && room / (lags + 2) < sparse_min(wanted, SMALLEST_PART))
+        lags--;
     int banks = sparse_larger(lags + 2, FEWEST_BANKS);
     if (room / banks < demand.unit) {
         lags = 0;
