@@ -246,8 +246,12 @@ static void play_node(const struct node *node, const char *what)
                              .max_scratch = SCRATCH,
                              .shared_memory = true};
         struct outcome outcome = perform(&s);
+        /* Without domains to follow, the root of a gatherv reads every block itself. */
+        bool reads_all = is_alltoall(collective) ||
+                         (collective == SPARSE_GATHERV &&
+                          sparse_same_domains(node->places, node->places + node->ranks - 1));
         if (!outcome.shared_messages || outcome.most_readers > SPARSE_MOST_READERS ||
-            (!is_alltoall(collective) && outcome.most_heard > SPARSE_MOST_READERS))
+            (!reads_all && outcome.most_heard > SPARSE_MOST_READERS))
             reject(&s, "a rank polls too many flags");
     }
     sparse_layout_free(&layout);

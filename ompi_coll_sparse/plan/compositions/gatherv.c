@@ -49,7 +49,9 @@ static void gather_headers(void *context, size_t index)
         sparse_allgather(&nodes, of_nodes[nodes.me].at, of_nodes);
     else
         sparse_gather(&nodes, h->root_node, of_nodes[nodes.me].at, of_nodes);
-    sparse_bcast_row(&h->node, top, seen_here(h, of_nodes));
+    /* For the carriers. A rank of the node's own tree has seen all that it needs. */
+    if (nodes.size > 1)
+        sparse_bcast_row(&h->node, top, seen_here(h, of_nodes));
 }
 
 static void scatter_headers(void *context, size_t index)
@@ -107,11 +109,13 @@ static void move_blocks(void *context)
     sparse_gather_or_scatter(call->h, &buffer);
 }
 
-/* Whether the root may as well deal with every rank itself. */
+/* Whether the root may as well deal with every rank itself. Inside a node, a tree is worth its
+ * headers only where it keeps the root from reading many ranks of other domains. */
 static bool is_a_star(const struct sparse_hierarchy *h)
 {
     if (h->nodes.size == 1)
-        return !sparse_gathers(h->problem) || h->node.size <= SPARSE_MOST_READERS + 1;
+        return !sparse_gathers(h->problem) || !h->node.places ||
+               h->node.size <= SPARSE_MOST_READERS + 1;
     return sparse_nodes_are_ranks(h) && sparse_all_linked(&h->nodes) &&
            h->nodes.algorithm->tree != SPARSE_CHAIN && h->nodes.radix >= h->nodes.size;
 }
