@@ -6,7 +6,7 @@
 
 /* Tuning constants. */
 enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT = 8 << 10 };
-enum { SMALLEST_PART = 4 << 10 };
+enum { SMALLEST_PART = 4 << 10, MANY_NODES = 128 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
 static const double NODE_RATE = 10e9;
@@ -198,6 +198,10 @@ static void try_algorithm(struct search *search, enum sparse_algorithm algorithm
 {
     const struct sparse_algorithm_code *code = sparse_code_of(algorithm);
     int nodes = search->model.nodes, fixed = search->problem->choice[SPARSE_INTER_NODE].radix;
+    /* The blocks of an alltoallv may be large, and each relay would send them again. */
+    if (!fixed && search->demand.stage == SPARSE_ALLTOALL &&
+        sparse_has_trait(search->problem->collective, SPARSE_UNSIZED))
+        fixed = nodes;
     if (code->tree == SPARSE_STAR || code->tree == SPARSE_CHAIN) {
         try_radix(search, algorithm, nodes);
     } else if (code->widest || fixed) {
@@ -214,6 +218,18 @@ static void try_algorithm(struct search *search, enum sparse_algorithm algorithm
     }
 }
 
+/* The algorithms that have a reduce_scatter split a vector. A short one is not worth that, nor is a
+ * small message for each of very many nodes. */
+static bool cuts_too_finely(const struct search *search, const struct sparse_algorithm_code *code)
+{
+    enum sparse_collective stage = search->demand.stage;
+    bool has_vector = stage == SPARSE_BCAST || stage == SPARSE_REDUCE ||
+                      stage == SPARSE_ALLREDUCE || stage == SPARSE_SCAN;
+    size_t parts =
+        code->tree == SPARSE_STAR && search->model.nodes > MANY_NODES ? search->model.nodes : 1;
+    return has_vector && code->reduce_scatter && search->demand.bytes <= parts * SMALLEST_PART;
+}
+
 static void try_all(struct search *search)
 {
     const struct sparse_problem *problem = search->problem;
@@ -225,14 +241,10 @@ static void try_all(struct search *search)
         .commutative = problem->commutative,
         .fixed_order = problem->fixed_order};
     sparse_conditions_of_links(&call, search->links);
-    /* The algorithms that have a reduce_scatter split a vector, which a short one is not worth. */
-    bool is_short = search->demand.bytes <= SMALLEST_PART &&
-                    (stage == SPARSE_BCAST || stage == SPARSE_REDUCE || stage == SPARSE_ALLREDUCE ||
-                     stage == SPARSE_SCAN);
     for (enum sparse_algorithm algorithm = 0; algorithm < SPARSE_FASTEST; algorithm++)
         if ((sparse_algorithms[algorithm].collectives & SPARSE_BIT(call.collective)) &&
             !sparse_why_not_between_nodes(algorithm, &call) &&
-            !(is_short && sparse_code_of(algorithm)->reduce_scatter))
+            !cuts_too_finely(search, sparse_code_of(algorithm)))
             try_algorithm(search, algorithm);
 }
 
