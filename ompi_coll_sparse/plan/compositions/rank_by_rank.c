@@ -163,7 +163,10 @@ static void scan_segment(void *context, size_t index)
     bool exclusive = h->problem->collective == SPARSE_EXSCAN;
     struct sparse_block result = sparse_result_segment(h, index);
     struct sparse_ref operand = sparse_operand_segment(h, index), inclusive = operand;
-    if (exclusive && me != 0) {
+    /* In an exscan, a rank in the middle also works out what it passes on. */
+    const struct sparse_layout *layout = h->problem->layout;
+    bool combines = exclusive && me != 0 && sparse_layout_rank(layout, me) + 1 < layout->ranks;
+    if (combines) {
         inclusive = sparse_scratch(h->builder, result.bytes);
         sparse_emit_copy(h->builder, inclusive, operand, result.bytes);
     } else if (!exclusive && me == 0) {
@@ -176,7 +179,7 @@ static void scan_segment(void *context, size_t index)
                       exclusive ? sparse_store(result.at)
                                 : (struct sparse_delivery){SPARSE_FROM_LEFT, result.at, operand},
                       result.bytes);
-        if (exclusive && walk->edges[i].to == me)
+        if (combines && walk->edges[i].to == me)
             sparse_emit_combine(h->builder, inclusive, result.at, inclusive, result.bytes);
     }
 }
