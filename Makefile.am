@@ -17,7 +17,7 @@ dist_man_MANS =
 EXTRA_DIST = autogen.sh quickstart README.md CHANGELOG.md LICENSE docs .ci .clang-format \
 	.clang-tidy config/component.map config/headers config/debian.bash \
 	debian/changelog debian/control debian/copyright debian/docs debian/rules debian/source \
-	test/cluster test/debian13 test/install test/lint test/run test/tally.bash \
+	test/cluster test/debian test/install test/lint test/run test/tally.bash \
 	test/model test/plan test/apps test/slow_motion
 BUILT_SOURCES = ompi_coll_sparse/default_rules.inc
 CLEANFILES = $(BUILT_SOURCES)

@@ -12,7 +12,7 @@ declare -A debian_packages=(
     [tools]='iproute2 hostname python3 python3-igraph graphviz'
     [mpi]='iproute2 hostname gfortran python3'
     [lint]='clang-format clang-tidy shellcheck flake8 mypy libfftw3-dev libfftw3-mpi-dev'
-    [debian13]='debootstrap'
+    [chroot]='debootstrap'
     [install]='git dpkg-dev build-essential debhelper'
 )
 
@@ -49,26 +49,4 @@ debian_mirror() (
     # shellcheck disable=SC2016 # apt's own variables
     apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
         "Release: ${VERSION_CODENAME-}" 'Component: main' | sed -n 1p
-)
-
-# fetch_openmpi_headers DIR: unpacks the headers from the source of Debian's Open MPI there.
-# apt gets a state of its own, so this needs no root and leaves the system's sources alone.
-fetch_openmpi_headers() (
-    local destination=$1 mirror apt
-    mirror=$(debian_mirror)
-    if [[ -z $mirror ]]; then
-        echo "apt's sources name no Debian mirror to fetch Open MPI's source from" >&2
-        return 1
-    fi
-    downloads=$(mktemp -d) || return
-    trap 'rm -rf "$downloads"' EXIT
-    cd "$downloads" && mkdir -p lists/partial parts headers || return
-    echo "deb-src $mirror main" >sources.list
-    apt=(apt-get -qq -o "Dir::Etc::SourceList=$downloads/sources.list"
-        -o "Dir::Etc::SourceParts=$downloads/parts" -o "Dir::State::Lists=$downloads/lists"
-        -o "Dir::Cache=$downloads" -o "APT::Sandbox::User=$(id -un)")
-    "${apt[@]}" update && "${apt[@]}" source --download-only --only-source openmpi >/dev/null &&
-        tar -xf openmpi_*.orig.tar.?z -C headers --strip-components 1 --no-same-owner \
-            --wildcards '*.h' '*/VERSION' &&
-        mkdir -p "$(dirname "$destination")" && mv headers "$destination"
 )

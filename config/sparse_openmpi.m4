@@ -35,22 +35,22 @@ Install Open MPI (Debian: openmpi-bin libopenmpi-dev), or name its prefix with -
     SPARSE_OMPI_INFO([OMPI_COMPONENT_DIR], [path:pkglibdir])
     AC_MSG_RESULT([${OMPI_VERSION:-unknown}])
     AS_CASE([$OMPI_VERSION],
-        [4.1.*|5.0.*], [],
+        [4.1.*|5.0.*|6.0.*], [],
         [''], [AC_MSG_ERROR([$OMPI_INFO does not run; config.log has what it printed])],
-        [AC_MSG_ERROR([Open MPI $OMPI_VERSION is not supported: coll/sparse needs 4.1 or 5.0.
+        [AC_MSG_ERROR([Open MPI $OMPI_VERSION is not supported: coll/sparse needs 4.1, 5.0 or 6.0.
 Name another installation with --with-openmpi=DIR.])])
 
     # An Open MPI that bundles hwloc or PMIx installs their .pc files beside its own.
     export PKG_CONFIG_PATH="$ompi_libdir/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
     SPARSE_LIBRARY([HWLOC], [hwloc], [libhwloc-dev])
     # 4.1 keeps PMIx behind a component of its own, which may bring another copy of the library.
-    AS_CASE([$OMPI_VERSION], [5.*], [SPARSE_LIBRARY([PMIX], [pmix], [libpmix-dev])])
+    AS_CASE([$OMPI_VERSION], [4.*], [], [SPARSE_LIBRARY([PMIX], [pmix], [libpmix-dev])])
 
     MPI_CPPFLAGS="-isystem $ompi_incdir"
     MPI_LIBS="-L$ompi_libdir -lmpi"
+    AS_CASE([$OMPI_VERSION], [6.*], [MPI_LIBS="$MPI_LIBS -lopen_mpi"])
     AS_IF([test "$ompi_prefix" != /usr], [MPI_LIBS="-Wl,-rpath,$ompi_libdir $MPI_LIBS"])
     OMPI_CPPFLAGS="$MPI_CPPFLAGS -isystem $ompi_pkgincludedir $PMIX_CFLAGS"
-    OMPI_CPPFLAGS="$OMPI_CPPFLAGS -idirafter `cd "$srcdir" && pwd`/config/headers"
     OMPI_LIBS="$MPI_LIBS -lopen-pal $PMIX_LIBS"
     AS_CASE([$OMPI_VERSION], [4.*], [OMPI_LIBS="$OMPI_LIBS -lopen-rte"])
     AC_SUBST([OMPI_VERSION])
@@ -61,12 +61,13 @@ Name another installation with --with-openmpi=DIR.])])
     AC_SUBST([OMPI_LIBS])
 ])
 
-dnl The installed headers of 5.0 include a few files that only its source tree has.
+dnl The installed headers include a few files that only the source tree has. config/headers stands in
+dnl for those of the usual builds.
 AC_DEFUN([SPARSE_ADD_OPENMPI_SOURCE], [
     AC_ARG_WITH([openmpi-source],
         [AS_HELP_STRING([--with-openmpi-source=DIR],
-            [the unpacked source of the same Open MPI release, for the headers that 5.0 does not
-             install])])
+            [the unpacked source of the same Open MPI release, for headers that it does not
+             install; rarely needed])])
     AS_IF([test "${with_openmpi_source:-no}" != no], [
         AS_IF([test ! -f "$with_openmpi_source/ompi/mca/coll/coll.h"],
             [AC_MSG_ERROR([--with-openmpi-source: $with_openmpi_source is not a source tree of Open MPI])])
@@ -86,6 +87,7 @@ AC_DEFUN([SPARSE_CHECK_OPENMPI_HEADERS], [
         [AC_MSG_ERROR([Open MPI's development headers are not in $ompi_pkgincludedir.
 Install them (Debian: libopenmpi-dev), or build Open MPI with --with-devel-headers.])])
     SPARSE_ADD_OPENMPI_SOURCE
+    OMPI_CPPFLAGS="$OMPI_CPPFLAGS -idirafter `cd "$srcdir" && pwd`/config/headers"
 
     AC_MSG_CHECKING([whether Open MPI's development headers compile])
     sparse_saved_CPPFLAGS=$CPPFLAGS
@@ -99,13 +101,11 @@ Install them (Debian: libopenmpi-dev), or build Open MPI with --with-devel-heade
     CPPFLAGS=$sparse_saved_CPPFLAGS
     AC_MSG_RESULT([$ompi_headers_compile])
 
-    AS_CASE([$ompi_headers_compile:$OMPI_VERSION:$OMPI_SOURCE],
-        [yes:*], [],
-        [no:5.*:], [AC_MSG_ERROR([Open MPI $OMPI_VERSION does not install all the headers that a component needs.
-Unpack the source of that release (Debian: apt-get source openmpi), and add
---with-openmpi-source=DIR. The source needs no configuring.])],
+    AS_IF([test "$ompi_headers_compile" = no],
         [AC_MSG_ERROR([Open MPI's development headers do not compile; config.log has the error.
-They include the headers of libevent and hwloc (Debian: libevent-dev libhwloc-dev).])])
+They include the headers of libevent and hwloc (Debian: libevent-dev libhwloc-dev).
+If one of Open MPI's own is missing, as with threads other than POSIX's, unpack the source of
+that release and add --with-openmpi-source=DIR. The source needs no configuring.])])
 ])
 
 dnl Open MPI's own directory, unless the user has asked for a prefix of their own.

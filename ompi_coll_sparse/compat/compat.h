@@ -1,8 +1,8 @@
-/* Open MPI's headers, and everything in which its series 4.1 and 5.0 differ. */
+/* Open MPI's headers, and everything in which its series 4.1, 5.0 and 6.0 differ. */
 #ifndef SPARSE_COMPAT_H
 #define SPARSE_COMPAT_H
 
-#include "ompi_config.h"
+#include "compat/counts.h"
 
 #include "ompi/attribute/attribute.h"
 #include "ompi/communicator/communicator.h"
@@ -31,7 +31,7 @@
 #if OMPI_MAJOR_VERSION >= 5
 #include "opal/mca/accelerator/base/base.h"
 #include "opal/mca/pmix/pmix-internal.h"
-#define SPARSE_COLL_VERSION MCA_COLL_BASE_VERSION_2_4_0
+#define SPARSE_COLL_VERSION SPARSE_FROM_6(MCA_COLL_BASE_VERSION_3_0_0, MCA_COLL_BASE_VERSION_2_4_0)
 typedef const char *sparse_info_text;
 #else
 #include "opal/mca/pmix/pmix.h"
@@ -114,10 +114,9 @@ static inline void sparse_hide_type_arrays(ompi_request_t *request)
 static inline void sparse_clear_fortran_arrays(ompi_coll_base_nbc_request_t *request, bool owned)
 {
 #if OMPI_MAJOR_VERSION >= 5
-    void **arrays = request->data.release_arrays;
-    for (int i = 0; owned && i < OMPI_REQ_NB_RELEASE_ARRAYS && arrays[i]; i++)
-        free(arrays[i]);
-    arrays[0] = NULL;
+    for (int i = 0; owned && i < OMPI_REQ_NB_RELEASE_ARRAYS && request->data.release_arrays[i]; i++)
+        free((void *)request->data.release_arrays[i]);
+    request->data.release_arrays[0] = 0;
 #else
     (void)request, (void)owned;
 #endif

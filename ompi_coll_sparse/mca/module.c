@@ -23,6 +23,23 @@ static void tear_down(sparse_module_t *module)
 
 static OBJ_CLASS_INSTANCE(sparse_module_t, mca_coll_base_module_t, construct, tear_down);
 
+/* From 6.0, a module enters its functions in the communicator's table itself. With `restoring`, it
+ * puts back the previous ones instead, where no other module has taken its place. */
+static void install(sparse_module_t *module, mca_coll_base_comm_coll_t *table, bool restoring)
+{
+    const mca_coll_base_comm_coll_t *previous = &module->context.previous;
+#define ONE_FORM(field)                                                                            \
+    if (!restoring || table->field##_module == &module->super) {                                   \
+        table->field = restoring ? previous->field : module->super.field;                          \
+        table->field##_module = restoring ? previous->field##_module : &module->super;             \
+    }
+#define ALL_FORMS(ID, name, traits)                                                                \
+    ONE_FORM(coll_##name) ONE_FORM(coll_i##name) ONE_FORM(coll_##name##_init)
+    if (OMPI_MAJOR_VERSION >= 6) {
+        SPARSE_FOR_COLLECTIVES(ALL_FORMS)
+    }
+}
+
 /* This runs inside progress, so it only takes notes. The modules below outlive every call, since
  * the communicator's list holds them. */
 static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
@@ -30,6 +47,7 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
     sparse_module_t *module = (sparse_module_t *)base;
     module->context.comm = comm;
     module->context.previous = *comm->c_coll;
+    install(module, comm->c_coll, false);
     sparse_settle_assertions(comm);
     sparse_reserve_tag(comm); /* so that the modules below start past the foreign tags too */
     sparse_own_rules_follow(module);
@@ -41,8 +59,8 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
 static int disable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
 {
     sparse_module_t *module = (sparse_module_t *)base;
-    (void)comm;
     sparse_taken_over(module);
+    install(module, comm->c_coll, true);
     if (module->context.comm)
         tear_down(module);
     module->context.comm = NULL;

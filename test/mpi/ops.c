@@ -5,6 +5,7 @@
 #include <complex.h>
 #include <inttypes.h>
 #include <math.h>
+#include <mpi-ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,6 +120,9 @@ INTEGER(uint32, uint32_t);
 INTEGER(uint64, uint64_t);
 TRUTH(truth8, uint8_t);
 TRUTH(truth32, uint32_t);
+#ifdef MPIX_C_FLOAT16
+REAL(half, _Float16);
+#endif
 REAL(single, float);
 REAL(twice, double);
 REAL(extended, long double);
@@ -198,6 +202,9 @@ static void for_each_type(void (*test)(const struct type *, enum operation))
         TYPE(MPI_C_BOOL, truth8, LOGICAL),
         TYPE(MPI_CXX_BOOL, truth8, LOGICAL),
         TYPE(MPI_LOGICAL, truth32, LOGICAL),
+#ifdef MPIX_C_FLOAT16
+        TYPE(MPIX_C_FLOAT16, half, ORDERED),
+#endif
         TYPE(MPI_FLOAT, single, ORDERED),
         TYPE(MPI_DOUBLE, twice, ORDERED),
         TYPE(MPI_LONG_DOUBLE, extended, ORDERED),

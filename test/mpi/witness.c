@@ -7,16 +7,14 @@
 
 /* Lists of parameters, and the matching lists of arguments. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define DATA(x) , const void *x, int x##_count, ompi_datatype_t *x##_type
-#define ROOM(x) , void *x, int x##_count, ompi_datatype_t *x##_type
+#define DATA(x) , const void *x, sparse_count_t x##_count, ompi_datatype_t *x##_type
+#define ROOM(x) , void *x, sparse_count_t x##_count, ompi_datatype_t *x##_type
 #define PASS(x) , x, x##_count, x##_type
-#define DATA_V(x)                                                                                  \
-    , const void *x, const int *x##_counts, const int *x##_at, ompi_datatype_t *x##_type
-#define ROOM_V(x) , void *x, const int *x##_counts, const int *x##_at, ompi_datatype_t *x##_type
-#define DATA_W(x)                                                                                  \
-    , const void *x, const int *x##_counts, const int *x##_at, ompi_datatype_t *const *x##_type
-#define ROOM_W(x)                                                                                  \
-    , void *x, const int *x##_counts, const int *x##_at, ompi_datatype_t *const *x##_type
+#define ARRAYS(x) sparse_counts_t x##_counts, sparse_offsets_t x##_at
+#define DATA_V(x) , const void *x, ARRAYS(x), ompi_datatype_t *x##_type
+#define ROOM_V(x) , void *x, ARRAYS(x), ompi_datatype_t *x##_type
+#define DATA_W(x) , const void *x, ARRAYS(x), ompi_datatype_t *const *x##_type
+#define ROOM_W(x) , void *x, ARRAYS(x), ompi_datatype_t *const *x##_type
 #define PASS_V(x) , x, x##_counts, x##_at, x##_type
 #define OPERANDS(count) , const void *in, void *out, count, ompi_datatype_t *type, ompi_op_t *op
 #define PASS_OPERANDS , in, out, count, type, op
@@ -27,19 +25,19 @@
 #define FOR_COLLECTIVES(X)                                                                         \
     X(allgather, DATA(in) ROOM(out), PASS(in) PASS(out))                                           \
     X(allgatherv, DATA(in) ROOM_V(out), PASS(in) PASS_V(out))                                      \
-    X(allreduce, OPERANDS(int count), PASS_OPERANDS)                                               \
+    X(allreduce, OPERANDS(sparse_count_t count), PASS_OPERANDS)                                    \
     X(alltoall, DATA(in) ROOM(out), PASS(in) PASS(out))                                            \
     X(alltoallv, DATA_V(in) ROOM_V(out), PASS_V(in) PASS_V(out))                                   \
     X(alltoallw, DATA_W(in) ROOM_W(out), PASS_V(in) PASS_V(out))                                   \
     X(barrier, , )                                                                                 \
     X(bcast, ROOM(out) ROOT, PASS(out) PASS_ROOT)                                                  \
-    X(exscan, OPERANDS(int count), PASS_OPERANDS)                                                  \
+    X(exscan, OPERANDS(sparse_count_t count), PASS_OPERANDS)                                       \
     X(gather, DATA(in) ROOM(out) ROOT, PASS(in) PASS(out) PASS_ROOT)                               \
     X(gatherv, DATA(in) ROOM_V(out) ROOT, PASS(in) PASS_V(out) PASS_ROOT)                          \
-    X(reduce, OPERANDS(int count) ROOT, PASS_OPERANDS PASS_ROOT)                                   \
-    X(reduce_scatter, OPERANDS(const int *count), PASS_OPERANDS)                                   \
-    X(reduce_scatter_block, OPERANDS(int count), PASS_OPERANDS)                                    \
-    X(scan, OPERANDS(int count), PASS_OPERANDS)                                                    \
+    X(reduce, OPERANDS(sparse_count_t count) ROOT, PASS_OPERANDS PASS_ROOT)                        \
+    X(reduce_scatter, OPERANDS(sparse_counts_t count), PASS_OPERANDS)                              \
+    X(reduce_scatter_block, OPERANDS(sparse_count_t count), PASS_OPERANDS)                         \
+    X(scan, OPERANDS(sparse_count_t count), PASS_OPERANDS)                                         \
     X(scatter, DATA(in) ROOM(out) ROOT, PASS(in) PASS(out) PASS_ROOT)                              \
     X(scatterv, DATA_V(in) ROOM(out) ROOT, PASS_V(in) PASS(out) PASS_ROOT)
 

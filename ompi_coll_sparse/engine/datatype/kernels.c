@@ -84,6 +84,17 @@ KERNEL(band, uint8_t, (a) & (b))
 KERNEL(bor, uint8_t, a | b)
 KERNEL(bxor, uint8_t, a ^ b)
 
+#if defined(HAVE_OPAL_SHORT_FLOAT_T) && SIZEOF_OPAL_SHORT_FLOAT_T == 2
+#define HALF_PRECISION
+/* Without the instructions that convert them, which AVX2 does not imply, each takes a call. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && __GNUC__ >= 12
+#undef FOR_THIS_CPU
+#define FOR_THIS_CPU __attribute__((target_clones("arch=x86-64-v3", "default")))
+#endif
+typedef opal_short_float_t half;
+REAL(half)
+#endif
+
 #define ARITHMETIC(T, U)                                                                           \
     [OMPI_OP_BASE_FORTRAN_MAX] = max_##T, [OMPI_OP_BASE_FORTRAN_MIN] = min_##T,                    \
     [OMPI_OP_BASE_FORTRAN_SUM] = sum_##U, [OMPI_OP_BASE_FORTRAN_PROD] = prod_##U
@@ -101,6 +112,9 @@ const struct sparse_kernel_row sparse_kernels[OPAL_DATATYPE_MAX_PREDEFINED] = {
     INTEGER_ROWS(2, 16),
     INTEGER_ROWS(4, 32),
     INTEGER_ROWS(8, 64),
+#ifdef HALF_PRECISION
+    [OPAL_DATATYPE_FLOAT2] = {sizeof(half), {ARITHMETIC(half, half)}},
+#endif
     [OPAL_DATATYPE_FLOAT4] = {sizeof(float), {ARITHMETIC(float, float)}},
     [OPAL_DATATYPE_FLOAT8] = {sizeof(double), {ARITHMETIC(double, double)}},
     [OPAL_DATATYPE_FLOAT_COMPLEX] = {2 * sizeof(float), {COMPLEX_ARITHMETIC(float)}},

@@ -24,11 +24,10 @@ static inline struct sparse_spot locate(const struct sparse_view *view, size_t o
     size_t start = blocks->starts ? blocks->starts[position] : blocks->block * position;
     spot.offset -= start;
     spot.bytes = blocks->starts ? blocks->starts[position + 1] - start : blocks->block;
-    if (side->types) {
-        spot.type = side->types[rank];
-        spot.array = sparse_displace(spot.array, side->offsets[rank]);
-    } else if (side->offsets) {
-        spot.array = sparse_displace(spot.array, side->offsets[rank] * sparse_extent(spot.type));
+    if (side->offsets) {
+        ptrdiff_t unit = side->types ? 1 : sparse_extent(spot.type);
+        spot.type = side->types ? side->types[rank] : spot.type;
+        spot.array = sparse_displace(spot.array, sparse_offset_at(side->offsets, rank) * unit);
     } else {
         size_t before = blocks->rank_starts ? blocks->rank_starts[rank] : blocks->block * rank;
         spot.array = sparse_displace(spot.array, (ptrdiff_t)(before / spot.type->super.size) *

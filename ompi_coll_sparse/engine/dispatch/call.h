@@ -11,8 +11,9 @@ enum sparse_form { SPARSE_BLOCKING, SPARSE_NONBLOCKING, SPARSE_PERSISTENT, SPARS
 struct sparse_side {
     void *buffer;
     ompi_datatype_t *type;
-    int count;
-    const int *counts, *offsets;
+    sparse_count_t count;
+    sparse_counts_t counts;
+    sparse_offsets_t offsets;
     ompi_datatype_t *const *types;
 };
 
@@ -26,11 +27,12 @@ struct sparse_call {
 
 /* Each collective's own parameters, how they fill the call `c`, and how they come out again. */
 // clang-format off
-#define SPARSE_BLOCK(s) int s##count, ompi_datatype_t *s##type
-#define SPARSE_BLOCKS(s) const int *s##counts, const int *s##offsets, ompi_datatype_t *s##type
-#define SPARSE_TYPED(s) const int *s##counts, const int *s##offsets, ompi_datatype_t *const *s##types
+#define SPARSE_BLOCK(s) sparse_count_t s##count, ompi_datatype_t *s##type
+#define SPARSE_ARRAYS(s) sparse_counts_t s##counts, sparse_offsets_t s##offsets
+#define SPARSE_BLOCKS(s) SPARSE_ARRAYS(s), ompi_datatype_t *s##type
+#define SPARSE_TYPED(s) SPARSE_ARRAYS(s), ompi_datatype_t *const *s##types
 #define SPARSE_BLOCK_IN(s) \
-    (struct sparse_side){(void *)s##buffer, s##type, s##count, NULL, NULL, NULL}
+    (struct sparse_side){(void *)s##buffer, s##type, s##count, 0, 0, NULL}
 #define SPARSE_BLOCKS_IN(s) \
     (struct sparse_side){(void *)s##buffer, s##type, 0, s##counts, s##offsets, NULL}
 #define SPARSE_TYPED_IN(s) \
@@ -44,13 +46,13 @@ struct sparse_call {
 #define SPARSE_MOVE_ARGUMENTS(S, R) SPARSE_##S##_OUT(c->send), SPARSE_##R##_OUT(c->receive),
 #define SPARSE_VECTOR_PARAMETERS const void *sbuffer, void *rbuffer, SPARSE_BLOCK(r), ompi_op_t *op,
 #define SPARSE_VECTOR_FIELDS c->op = op, c->receive = SPARSE_BLOCK_IN(r), \
-    c->send = (struct sparse_side){(void *)sbuffer, rtype, rcount, NULL, NULL, NULL},
+    c->send = (struct sparse_side){(void *)sbuffer, rtype, rcount, 0, 0, NULL},
 #define SPARSE_VECTOR_ARGUMENTS c->send.buffer, SPARSE_BLOCK_OUT(c->receive), c->op,
-#define SPARSE_COUNTS_PARAMETERS const void *sbuffer, void *rbuffer, const int *counts, \
+#define SPARSE_COUNTS_PARAMETERS const void *sbuffer, void *rbuffer, sparse_counts_t counts, \
     ompi_datatype_t *type, ompi_op_t *op,
 #define SPARSE_COUNTS_FIELDS c->op = op, \
-    c->send = (struct sparse_side){(void *)sbuffer, type, 0, counts, NULL, NULL}, \
-    c->receive = (struct sparse_side){rbuffer, type, 0, counts, NULL, NULL},
+    c->send = (struct sparse_side){(void *)sbuffer, type, 0, counts, 0, NULL}, \
+    c->receive = (struct sparse_side){rbuffer, type, 0, counts, 0, NULL},
 #define SPARSE_COUNTS_ARGUMENTS c->send.buffer, c->receive.buffer, c->receive.counts, \
     c->receive.type, c->op,
 #define SPARSE_BUFFER_PARAMETERS void *rbuffer, SPARSE_BLOCK(r),

@@ -73,9 +73,10 @@ SPARSE_INLINE size_t sparse_key_bytes(const struct sparse_call *call,
         return in_place ? 0 : sparse_side_bytes(&call->receive);
     case SPARSE_ALLGATHERV:
     case SPARSE_REDUCE_SCATTER:
-        for (int rank = 0; rank < ranks; rank++)
-            count = collective == SPARSE_ALLGATHERV ? sparse_max(count, call->receive.counts[rank])
-                                                    : count + call->receive.counts[rank];
+        for (int rank = 0; rank < ranks; rank++) {
+            size_t block = sparse_count_at(call->receive.counts, rank);
+            count = collective == SPARSE_ALLGATHERV ? sparse_max(count, block) : count + block;
+        }
         return count * call->receive.type->super.size;
     default:
         return sparse_side_bytes(&call->receive);

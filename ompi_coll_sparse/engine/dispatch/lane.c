@@ -114,14 +114,15 @@ static bool measure_blocks(struct sparse_blocks *blocks, const struct sparse_sid
     blocks->rank_starts = by_rank ? blocks->starts + layout->ranks + 1 : NULL;
     size_t total = 0, before = 0;
     for (int position = 0; position < layout->ranks; position++) {
-        int rank = sparse_layout_rank(layout, position), count = side->counts[rank];
+        int rank = sparse_layout_rank(layout, position);
+        size_t count = sparse_count_at(side->counts, rank);
         blocks->starts[position] = total;
         total += count ? count * (side->types ? side->types[rank] : side->type)->super.size : 0;
     }
     blocks->starts[layout->ranks] = total;
     for (int rank = 0; by_rank && rank < layout->ranks; rank++) {
         blocks->rank_starts[rank] = before;
-        before += side->counts[rank] * side->type->super.size;
+        before += sparse_count_at(side->counts, rank) * side->type->super.size;
     }
     return true;
 }

@@ -49,12 +49,12 @@ SPARSE_INLINE bool sparse_same_counts(const struct sparse_blocks *blocks,
     size_t size = typed ? 0 : side->type->super.size;
     for (int position = 0; position < blocks->layout->ranks; position++) {
         int rank = sparse_layout_rank(blocks->layout, position);
-        size_t start = blocks->starts[position];
+        size_t start = blocks->starts[position], count = sparse_count_at(side->counts, rank);
         if (typed)
-            size = side->counts[rank] ? side->types[rank]->super.size : 0;
-        if (side->counts[rank] * size != blocks->starts[position + 1] - start)
+            size = count ? side->types[rank]->super.size : 0;
+        if (count * size != blocks->starts[position + 1] - start)
             return false;
-        if (side->offsets && side->offsets[rank] * size != start && side->counts[rank])
+        if (side->offsets && sparse_offset_at(side->offsets, rank) * size != start && count)
             *packed = false;
     }
     return true;

@@ -2,15 +2,16 @@
 
 static void *copy_arrays(struct sparse_side *side, int ranks)
 {
-    ompi_datatype_t **types = malloc(ranks * (sizeof(ompi_datatype_t *) + 2 * sizeof(int)));
+    ompi_datatype_t **types =
+        malloc(ranks * (sizeof(ompi_datatype_t *) + 2 * sizeof(sparse_count_t)));
     if (!types)
         return NULL;
-    int *counts = (int *)(types + ranks);
+    sparse_count_t *counts = (sparse_count_t *)(types + ranks);
     if (side->types)
         side->types = memcpy(types, side->types, ranks * sizeof(ompi_datatype_t *));
-    side->counts = memcpy(counts, side->counts, ranks * sizeof(int));
+    side->counts = sparse_copy_counts(counts, side->counts, ranks);
     if (side->offsets)
-        side->offsets = memcpy(counts + ranks, side->offsets, ranks * sizeof(int));
+        side->offsets = sparse_copy_offsets(counts + ranks, side->offsets, ranks);
     return types;
 }
 

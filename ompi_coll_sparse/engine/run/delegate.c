@@ -80,9 +80,11 @@ static enum sparse_collective regular_form(enum sparse_collective collective)
 
 static struct sparse_side side_of(const struct sparse_share *share, const struct staged *staged)
 {
-    int count = share->counts ? share->counts[0] : (int)share->bytes;
-    return (struct sparse_side){staged->array, MPI_BYTE,       count,
-                                share->counts, share->offsets, NULL};
+    return (struct sparse_side){.buffer = staged->array,
+                                .type = MPI_BYTE,
+                                .count = share->counts ? share->counts[0] : (int)share->bytes,
+                                .counts = sparse_int_counts(share->counts),
+                                .offsets = sparse_int_offsets(share->offsets)};
 }
 
 static int invoke(struct sparse_run *run, const struct sparse_delegation *delegation,
@@ -101,9 +103,11 @@ static int invoke(struct sparse_run *run, const struct sparse_delegation *delega
         if (call.send.counts && !(counts = malloc(ompi_comm_size(comm) * sizeof *counts)))
             return OMPI_ERR_OUT_OF_RESOURCE;
         for (int member = 0; counts && member < ompi_comm_size(comm); member++)
-            counts[member] = call.send.counts[member] / unit;
-        call.receive = (struct sparse_side){output->array, run->type, call.send.count / unit,
-                                            counts,        NULL,      NULL};
+            counts[member] = delegation->input.counts[member] / unit;
+        call.receive = (struct sparse_side){.buffer = output->array,
+                                            .type = run->type,
+                                            .count = call.send.count / unit,
+                                            .counts = sparse_int_counts(counts)};
     }
     /* A level's part may take a collective that the component lacks. */
     struct sparse_target target = sparse_target_in(
