@@ -57,7 +57,13 @@ stacked() {
     has '^call bcast hierarchical/' report
     has '^call allreduce previous ' report
 }
-check quick "falling back below coll/sync" stacked -x OMPI_MCA_coll_sync_barrier_before=3
+# In Open MPI 6.0.0rc2, coll/sync crashes when it leaves a communicator, with or without sparse.
+below_sync() {
+    export OMPI_MCA_coll_sync_barrier_before=3
+    OMPI_MCA_coll=^sparse limit=20 launch 2 -- calls bcast || skip
+    stacked
+}
+check quick "falling back below coll/sync" below_sync
 check usual "falling back below coll/monitoring" with OMPI_MCA_pml=ob1,monitoring \
     stacked -x OMPI_MCA_pml_monitoring_enable=1
 

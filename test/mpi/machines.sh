@@ -12,6 +12,7 @@ quietly() {
 
 # `faulty FAULT RANKS LAYOUT [SETTING...]`, where RANKS is a pattern of the shell.
 faulty() {
+    [[ $1 != *mmap ]] || export OMPI_MCA_memory=^patcher # it would overwrite the shim's mmap
     shim=faulty prologue="[[ \$rank != $2 ]] || export FAULT=$1" quietly "${@:3}"
     [[ -f struck ]] || complain "nothing met the fault"
 }
@@ -58,6 +59,8 @@ right_map() {
 
 misled() {
     shim=faulty right_map round_robin "$@"
+    # On 6.0 nothing asks for the launcher's map, unless the modex fails.
+    [[ -f struck || $* == *FAULT=* ]] || (($(openmpi_major) < 6)) || skip
     [[ -f struck ]] || complain "nothing met the fault"
 }
 
