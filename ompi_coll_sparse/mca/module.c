@@ -27,6 +27,8 @@ static OBJ_CLASS_INSTANCE(sparse_module_t, mca_coll_base_module_t, construct, te
  * puts back the previous ones instead, where no other module has taken its place. */
 static void install(sparse_module_t *module, mca_coll_base_comm_coll_t *table, bool restoring)
 {
+    if (OMPI_MAJOR_VERSION < 6)
+        return;
     const mca_coll_base_comm_coll_t *previous = &module->context.previous;
 #define ONE_FORM(field)                                                                            \
     if (!restoring || table->field##_module == &module->super) {                                   \
@@ -35,9 +37,7 @@ static void install(sparse_module_t *module, mca_coll_base_comm_coll_t *table, b
     }
 #define ALL_FORMS(ID, name, traits)                                                                \
     ONE_FORM(coll_##name) ONE_FORM(coll_i##name) ONE_FORM(coll_##name##_init)
-    if (OMPI_MAJOR_VERSION >= 6) {
-        SPARSE_FOR_COLLECTIVES(ALL_FORMS)
-    }
+    SPARSE_FOR_COLLECTIVES(ALL_FORMS)
 }
 
 /* This runs inside progress, so it only takes notes. The modules below outlive every call, since

@@ -59,11 +59,10 @@ stacked() {
 }
 # In Open MPI 6.0.0rc2, coll/sync crashes when it leaves a communicator, with or without sparse.
 below_sync() {
-    export OMPI_MCA_coll_sync_barrier_before=3
-    OMPI_MCA_coll=^sparse limit=20 launch 2 -- calls bcast || skip
-    stacked
+    OMPI_MCA_coll=^sparse limit=20 launch 2 "$@" -- calls bcast || skip
+    stacked "$@"
 }
-check quick "falling back below coll/sync" below_sync
+check quick "falling back below coll/sync" below_sync -x OMPI_MCA_coll_sync_barrier_before=3
 check usual "falling back below coll/monitoring" with OMPI_MCA_pml=ob1,monitoring \
     stacked -x OMPI_MCA_pml_monitoring_enable=1
 
