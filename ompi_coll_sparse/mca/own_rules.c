@@ -27,9 +27,6 @@ static void adopt(sparse_module_t *module, const char *text)
     memcpy(own->text, text, length + 1);
     own->earlier = module->own_rules;
     sparse_rules_add_text(own->rules, KEY, text, length, &own->error);
-    if (sparse_rules_network(own->rules))
-        strcpy(own->error.message, KEY ": the network is the whole job's; give it in the rules "
-                                       "file or in coll_sparse_network");
     module->own_rules = own;
     module->unchecked = true;
     module->context.rules = length ? own->rules : NULL;

@@ -46,6 +46,13 @@ figures_change_the_plan() {
     counts 1 '^coll:sparse: fastest for barrier on 8 nodes is [a-z]+ radix=[23] '
 }
 
+own_figures() {
+    job 8x1 trace=1 network=latency=1us,overhead=1ms -- calls barrier \
+        'dup=network latency=1ms,overhead=1us' barrier
+    counts 1 '^coll:sparse: fastest for barrier on 8 nodes is [a-z]+ radix=[23] '
+    counts 1 '^coll:sparse: fastest for barrier on 8 nodes is [a-z]+ radix=8 '
+}
+
 # `sent CHOICE LAYOUT CALL...` sets `messages` and `peers` from the report.
 sent() {
     job "$2" "${*: -1}_inter_node=$1" -- calls "${@:3}"
@@ -109,8 +116,7 @@ check usual "too few peers for a part of the job" too_few_peers_for_a_part
 check quick "absurd figures" refused 'coll_sparse_network: "bandwidth=0gbit" is not auto, ethernet' \
     2 network=bandwidth=0gbit -- calls bcast
 check usual "no peers" refused 'coll_sparse_max_peers: "0" is not auto or' 2 max_peers=0 -- calls bcast
-check usual "a network in the info key" refused "coll_sparse_rules: the network is the whole job's" \
-    2 -- calls 'dup=network cloud' bcast
+check usual "a network in the info key" own_figures
 check usual "differing networks" differing network=cloud coll_sparse_network
 check usual "differing network lines" differing_lines
 check usual "differing max_peers" differing max_peers=8 coll_sparse_max_peers

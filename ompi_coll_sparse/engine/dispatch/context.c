@@ -134,6 +134,7 @@ int sparse_context_decide(struct sparse_context *context, const struct sparse_ke
         if (ompi_comm_rank(context->comm) == 0)
             warn_of_peers(layout);
         verdict->planned = true;
+        verdict->network = own ? sparse_rules_network(own) : NULL;
         verdict->portable = form == SPARSE_BLOCKING && context->edition == 0 &&
                             !question.about_components && !decision.delegates;
         for (int level = 0; level < SPARSE_LEVELS; level++) {

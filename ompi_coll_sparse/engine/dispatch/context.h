@@ -25,6 +25,7 @@ struct sparse_verdict {
     enum sparse_fallback fallback;
     uint64_t bytes; /* as the rules saw them */
     struct sparse_decision decision;
+    const struct sparse_network *network; /* from the communicator's own rules, or NULL */
     char name[SPARSE_TALLY_NAME];
 };
 

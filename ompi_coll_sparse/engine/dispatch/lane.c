@@ -174,6 +174,8 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
                                      .uncut = sparse_key_flags(&entry->key) & SPARSE_UNCUT,
                                      .shared_memory = shared_memory,
                                      .max_scratch = sparse_settings.max_scratch};
+    if (entry->verdict.network)
+        sparse_network_override(&problem.network, entry->verdict.network);
     sparse_problem_adopt(&problem, &entry->verdict.decision);
     bool planned =
         divide_buffers(entry, call, &problem) && sparse_plan_start(&entry->plan, &problem);
