@@ -26,7 +26,7 @@ int main(int argc, char **argv)
             if (++collective == SPARSE_COLLECTIVES)
                 return MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
         struct sparse_workload load =
-            sparse_workload_new(collective, strtoul(argv[i + 1], NULL, 10));
+            sparse_workload_new(collective, strtoul(argv[i + 1], NULL, 10), MPI_COMM_WORLD);
         load.op = op;
         sparse_workload_run(&load, (int)strtol(argv[i + 2], NULL, 10), MPI_COMM_WORLD);
         sparse_workload_free(&load);

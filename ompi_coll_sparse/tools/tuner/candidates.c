@@ -17,20 +17,28 @@ struct listing {
     struct sparse_candidates *list;
     const struct sparse_tuning *tuning;
     const struct sparse_case *tuned;
+    const struct sparse_layout *layout;
     enum sparse_level level;
     struct sparse_choice present; /* what the best setup so far comes to, at this level */
 };
 
-void sparse_setup_text(const struct sparse_setup *setup, enum sparse_collective collective,
-                       char text[SPARSE_SETUP_TEXT])
+bool sparse_setup_text(const struct sparse_setup *setup, enum sparse_collective collective,
+                       const struct sparse_network *network, char text[SPARSE_SETUP_TEXT])
 {
     FILE *out = sparse_tool_allocated(fmemopen(text, SPARSE_SETUP_TEXT, "w"));
+    if (network) {
+        fputs("network ", out);
+        sparse_network_print(network, out);
+        fputc(';', out);
+    }
     for (int level = 0; level < SPARSE_LEVELS; level++)
         if (setup->choice[level][0])
             fprintf(out, "%s %s * * %s;", sparse_collectives[collective].name,
                     sparse_level_names[level], setup->choice[level]);
     fputs("include default", out);
+    bool fits = ftell(out) < SPARSE_SETUP_TEXT - 1;
     fclose(out);
+    return fits;
 }
 
 /* False if any rule of the setup would be skipped, or the level is not reached. */
@@ -42,12 +50,12 @@ static bool resolve(const struct listing *listing, const struct sparse_setup *se
     char text[SPARSE_SETUP_TEXT];
     struct sparse_error error;
     struct sparse_rules *rules = sparse_tool_allocated(sparse_rules_new(tuning->rivals));
-    sparse_setup_text(setup, collective, text);
-    bool applies = sparse_rules_add_text(rules, "setup", text, strlen(text), &error);
+    bool applies = sparse_setup_text(setup, collective, sparse_tuned_network(tuning), text) &&
+                   sparse_rules_add_text(rules, "setup", text, strlen(text), &error);
     if (applies) {
         struct sparse_situation situation = {.collective = collective,
-                                             .layout = &tuning->layout,
-                                             .node_size = tuning->layout.largest_node,
+                                             .layout = listing->layout,
+                                             .node_size = listing->layout->largest_node,
                                              .bytes = sparse_has_trait(collective, SPARSE_UNSIZED)
                                                           ? 0
                                                           : listing->tuned->points[0].bytes,
@@ -95,21 +103,29 @@ static void offer(const struct listing *listing, const char *name, struct sparse
 
 static void offer_choices(const struct listing *listing)
 {
-    const struct sparse_tuning *tuning = listing->tuning;
     int patterns = listing->level == SPARSE_INTRA_NODE ? SPARSE_FASTEST : 1;
     for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
-        if (sparse_algorithms[i].level != listing->level ||
-            (i == SPARSE_PREVIOUS && !tuning->rivals[0]) ||
-            (i == SPARSE_FLAT && (!tuning->tries_flat || tuning->layout.largest_node == 1)))
+        if (sparse_algorithms[i].level != listing->level || i == SPARSE_PREVIOUS ||
+            (i == SPARSE_FLAT && listing->layout->nodes > 1))
             continue;
         for (int pattern = 0; pattern < patterns; pattern++)
             if (sparse_algorithms[pattern].as_pattern)
                 offer(listing, sparse_algorithms[i].name,
                       (struct sparse_choice){.pattern = pattern});
     }
+}
+
+static void offer_rivals(const struct listing *listing)
+{
+    const struct sparse_tuning *tuning = listing->tuning;
+    bool global = listing->level == SPARSE_GLOBAL;
+    bool two_levels = listing->layout->nodes > 1 && listing->layout->largest_node > 1;
+    if (global && two_levels && tuning->tries_flat)
+        offer(listing, sparse_algorithms[SPARSE_FLAT].name, (struct sparse_choice){0});
+    if (global && tuning->rivals[0])
+        offer(listing, sparse_algorithms[SPARSE_PREVIOUS].name, (struct sparse_choice){0});
     /* A component at the only level that has any work would get the whole call once more. */
-    bool two_levels = tuning->layout.nodes > 1 && tuning->layout.largest_node > 1;
-    for (int i = 0; tuning->rivals[i] && (two_levels || listing->level == SPARSE_GLOBAL); i++)
+    for (int i = 0; tuning->rivals[i] && (two_levels || global); i++)
         offer(listing, tuning->rivals[i], (struct sparse_choice){0});
 }
 
@@ -117,7 +133,7 @@ static void offer_options(const struct listing *listing, enum sparse_variation v
 {
     const struct sparse_case *tuned = listing->tuned;
     const struct sparse_tuning *tuning = listing->tuning;
-    const struct sparse_layout *layout = &tuning->layout;
+    const struct sparse_layout *layout = listing->layout;
     struct sparse_links links = sparse_links_of(tuning->overlay, layout, tuning->max_peers);
     size_t buffer = sparse_buffer_bytes(tuned->collective,
                                         tuned->points[tuned->point_count - 1].bytes, layout->ranks);
@@ -148,6 +164,7 @@ static void offer_options(const struct listing *listing, enum sparse_variation v
             matters = most_rails > 1 && choice.rails < 2 * most_rails;
             break;
         case SPARSE_VARY_CHOICE:
+        case SPARSE_VARY_RIVAL:
             break;
         }
         if (matters)
@@ -159,15 +176,20 @@ void sparse_list_candidates(struct sparse_candidates *list, const struct sparse_
                             const struct sparse_case *tuned, enum sparse_level level,
                             enum sparse_variation variation)
 {
-    struct listing listing = {.list = list, .tuning = tuning, .tuned = tuned, .level = level};
+    const struct sparse_layout *layout = &tuning->shapes[tuned->shape];
+    struct listing listing = {
+        .list = list, .tuning = tuning, .tuned = tuned, .layout = layout, .level = level};
     list->setups[0] = tuned->best;
     list->count = 1;
-    if ((level == SPARSE_INTER_NODE && tuning->layout.nodes == 1) ||
-        (level == SPARSE_INTRA_NODE && tuning->layout.largest_node == 1) ||
+    if (!(tuned->levels & SPARSE_BIT(level)) ||
+        (level == SPARSE_INTER_NODE && layout->nodes == 1) ||
+        (level == SPARSE_INTRA_NODE && layout->largest_node == 1) ||
         !resolve(&listing, &tuned->best, &listing.present))
         return;
     if (variation == SPARSE_VARY_CHOICE)
         offer_choices(&listing);
+    else if (variation == SPARSE_VARY_RIVAL)
+        offer_rivals(&listing);
     else if (listing.present.algorithm != SPARSE_DELEGATE)
         offer_options(&listing, variation);
 }

@@ -11,6 +11,7 @@ enum {
 
 enum sparse_variation {
     SPARSE_VARY_CHOICE,
+    SPARSE_VARY_RIVAL, /* the choices that may open connections beyond the overlay's */
     SPARSE_VARY_RADIX,
     SPARSE_VARY_RAILS,
     SPARSE_VARY_SEGMENT,
@@ -28,8 +29,9 @@ void sparse_list_candidates(struct sparse_candidates *list, const struct sparse_
                             const struct sparse_case *tuned, enum sparse_level level,
                             enum sparse_variation variation);
 
-/* The setup as the value of the info key coll_sparse_rules. */
-void sparse_setup_text(const struct sparse_setup *setup, enum sparse_collective collective,
-                       char text[SPARSE_SETUP_TEXT]);
+/* The setup and the figures (or NULL) as the value of the info key coll_sparse_rules. False if that
+ * is too long. */
+bool sparse_setup_text(const struct sparse_setup *setup, enum sparse_collective collective,
+                       const struct sparse_network *network, char text[SPARSE_SETUP_TEXT]);
 
 #endif

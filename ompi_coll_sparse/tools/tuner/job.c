@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* The stock components that run blocking collectives themselves. */
 static const char *const rivals[SPARSE_RIVALS] = {"tuned", "basic", "han",   "adapt",
@@ -65,9 +66,12 @@ static void read_settings(struct sparse_tuning *tuning, bool with_rivals)
     char *overlay = sparse_tool_allocated(read_parameter("sparse", "overlay"));
     char *reproducible = sparse_tool_allocated(read_parameter("sparse", "reproducible"));
     char *max_peers = sparse_tool_allocated(read_parameter("sparse", "max_peers"));
+    char *network = sparse_tool_allocated(read_parameter("sparse", "network"));
+    tuning->network_is_set = strcasecmp(network, "auto") != 0;
     tuning->overlay = sparse_overlay_named(overlay);
     sparse_parse_boolean(reproducible, &tuning->reproducible);
     tuning->max_peers = (int)strtol(max_peers, NULL, 10); /* 0 for auto */
+    free(network);
     free(max_peers);
     free(overlay);
     free(reproducible);
@@ -87,6 +91,7 @@ const char *sparse_job_describe(struct sparse_tuning *tuning, bool with_rivals)
     if (!present)
         return "Open MPI has not loaded coll/sparse: `ompi_info | grep sparse` must list it on "
                "every node, and --mca coll must not leave it out";
-    find_layout(&tuning->layout);
-    return tuning->layout.ranks > 1 ? NULL : "needs at least two ranks; start it with mpirun";
+    find_layout(&tuning->shapes[0]);
+    tuning->shape_count = 1;
+    return tuning->shapes[0].ranks > 1 ? NULL : "needs at least two ranks; start it with mpirun";
 }

@@ -1,11 +1,11 @@
 /* The findings as one web page, with no scripts and nothing to fetch. */
-#include "tools/commands.h"
-#include "tools/tuner/tuning.h"
+#include "tools/tuner/output.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { WIDTH = 340, HEIGHT = 200, LEFT = 58, RIGHT = 318, TOP = 12, BOTTOM = 172 };
+enum { LABEL_WIDTH = 30 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -18,10 +18,11 @@ static const char head[] =
     "text{font-size:11px;fill:#555}line{stroke:#e2e2e2}polyline{fill:none;stroke-width:2}\n"
     ".before{stroke:#c2570c;fill:#c2570c;color:#c2570c}.before polyline{stroke-dasharray:5 4}\n"
     ".after{stroke:#1d5fbf;fill:#1d5fbf;color:#1d5fbf}\n"
+    ".previous{stroke:#555;fill:#555;color:#555}.previous polyline{stroke-dasharray:1 3}\n"
     "</style></head><body>\n<h1>coll/sparse tuning</h1>\n";
 
 struct plot {
-    struct sparse_point points[SPARSE_TUNED_SIZES];
+    struct sparse_point points[SPARSE_MOST_CASES];
     int count;
     int lowest, highest; /* powers of ten, in seconds */
 };
@@ -35,44 +36,36 @@ static void print_escaped(const char *text, FILE *out)
             fputc(*text, out);
 }
 
-static void print_time(double seconds, FILE *out)
+/* Of the cases from `first` on that have its collective and shape. Returns the next case. */
+static const struct sparse_case *gather(struct plot *plot, const struct sparse_case *first,
+                                        const struct sparse_case *end)
 {
-    if (seconds < 0.9995e-3)
-        fprintf(out, "%.3g µs", seconds * 1e6);
-    else if (seconds < 0.9995)
-        fprintf(out, "%.3g ms", seconds * 1e3);
-    else
-        fprintf(out, "%.3g s", seconds);
-}
-
-static struct plot plot_of(const struct sparse_tuning *tuning, enum sparse_collective collective)
-{
-    struct plot plot = {0};
     double least = INFINITY, most = 0;
-    for (const struct sparse_case *tuned = tuning->cases;
-         tuned < tuning->cases + tuning->case_count; tuned++) {
-        for (int i = 0; tuned->collective == collective && i < tuned->point_count; i++) {
-            struct sparse_point point = tuned->points[i];
-            if (!point.before)
-                continue;
-            point.after = tuned->finding == SPARSE_IMPROVED ? point.after : point.before;
-            plot.points[plot.count++] = point;
-            least = fmin(least, fmin(point.before, point.after));
-            most = fmax(most, fmax(point.before, point.after));
+    const struct sparse_case *tuned = first;
+    plot->count = 0;
+    for (; tuned < end && tuned->collective == first->collective && tuned->shape == first->shape;
+         tuned++) {
+        SPARSE_FOR_POINTS (point, tuned) {
+            if (point->seconds[SPARSE_BEFORE])
+                plot->points[plot->count++] = *point;
+            for (int timing = 0; timing < SPARSE_TIMINGS; timing++) {
+                least = point->seconds[timing] ? fmin(least, point->seconds[timing]) : least;
+                most = fmax(most, point->seconds[timing]);
+            }
         }
     }
-    if (plot.count) {
-        plot.lowest = (int)floor(log10(least));
-        plot.highest = (int)floor(log10(most)) + 1;
+    if (plot->count) {
+        plot->lowest = (int)floor(log10(least));
+        plot->highest = (int)floor(log10(most)) + 1;
     }
-    return plot;
+    return tuned;
 }
 
 static double x_of(const struct plot *plot, int index)
 {
-    if (plot->count == 1)
-        return (LEFT + RIGHT) / 2.0;
     double first = plot->points[0].bytes, last = plot->points[plot->count - 1].bytes;
+    if (first == last)
+        return (LEFT + RIGHT) / 2.0;
     return LEFT + (RIGHT - LEFT) * log(plot->points[index].bytes / first) / log(last / first);
 }
 
@@ -88,80 +81,110 @@ static void print_axes(const struct plot *plot, FILE *out)
         double y = y_of(plot, pow(10, power));
         fprintf(out, "<line x1=\"%d\" x2=\"%d\" y1=\"%.1f\" y2=\"%.1f\"/>", LEFT, RIGHT, y, y);
         fprintf(out, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">", LEFT - 8, y + 4);
-        print_time(pow(10, power), out);
+        sparse_print_time(pow(10, power), out);
         fputs("</text>\n", out);
     }
+    double free_from = 0;
     for (int i = 0; i < plot->count; i++) {
-        fprintf(out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">", x_of(plot, i),
-                BOTTOM + 18);
+        double x = x_of(plot, i);
+        if (x < free_from)
+            continue;
+        free_from = x + LABEL_WIDTH;
+        fprintf(out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">", x, BOTTOM + 18);
         sparse_print_size(plot->points[i].bytes, out);
         fputs("</text>\n", out);
     }
 }
 
-static void print_curve(const struct plot *plot, bool after, FILE *out)
+static void print_curve(const struct plot *plot, enum sparse_timing timing, const char *name,
+                        FILE *out)
 {
-    const char *name = after ? "after" : "before";
-    double seconds[SPARSE_TUNED_SIZES];
     fprintf(out, "<g class=\"%s\"><polyline points=\"", name);
-    for (int i = 0; i < plot->count; i++) {
-        seconds[i] = after ? plot->points[i].after : plot->points[i].before;
-        fprintf(out, "%.1f,%.1f ", x_of(plot, i), y_of(plot, seconds[i]));
-    }
+    for (int i = 0; i < plot->count; i++)
+        if (plot->points[i].seconds[timing])
+            fprintf(out, "%.1f,%.1f ", x_of(plot, i), y_of(plot, plot->points[i].seconds[timing]));
     fputs("\"/>\n", out);
     for (int i = 0; i < plot->count; i++) {
+        double seconds = plot->points[i].seconds[timing];
+        if (!seconds)
+            continue;
         fprintf(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\"><title>%s: ", x_of(plot, i),
-                y_of(plot, seconds[i]), after ? 2 : 3, name);
-        print_time(seconds[i], out);
+                y_of(plot, seconds), timing == SPARSE_AFTER ? 2 : 3, name);
+        sparse_print_time(seconds, out);
         fputs("</title></circle>\n", out);
     }
     fputs("</g>\n", out);
 }
 
-static void print_figure(const struct plot *plot, enum sparse_collective collective, FILE *out)
+static void print_caption(const struct plot *plot, FILE *out)
 {
-    const char *name = sparse_collectives[collective].name;
-    double gain = 1;
-    for (int i = 0; i < plot->count; i++)
-        gain = fmax(gain, plot->points[i].before / plot->points[i].after);
-    fprintf(out, "<figure><figcaption><b>%s</b> <small>", name);
+    double gain = 1, loss = 1, lead = 0;
+    for (const struct sparse_point *point = plot->points; point < plot->points + plot->count;
+         point++) {
+        gain = fmax(gain, point->seconds[SPARSE_BEFORE] / point->seconds[SPARSE_AFTER]);
+        loss = fmax(loss, point->seconds[SPARSE_AFTER] / point->seconds[SPARSE_BEFORE]);
+        lead = fmax(lead, point->stock_lead);
+    }
     if (gain > 1)
-        fprintf(out, "up to %.2f× as fast", gain);
-    else
+        fprintf(out, "up to %.2f× as fast%s", gain, loss > 1 ? ", and " : "");
+    if (loss > 1)
+        fprintf(out, "up to %.2f× as slow", loss);
+    if (gain == 1 && loss == 1)
         fputs("unchanged", out);
+    if (lead)
+        fprintf(out, "; <b>the previous module is up to %.1f× as fast</b>", lead);
+}
+
+static void print_figure(const struct plot *plot, const struct sparse_tuning *tuning,
+                         const struct sparse_case *first, FILE *out)
+{
+    fputs("<figure><figcaption><b>", out);
+    sparse_print_call(tuning, first, out);
+    fputs("</b> <small>", out);
+    print_caption(plot, out);
     fprintf(out,
             "%s</small></figcaption>\n"
             "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Latency of %s\">\n",
-            sparse_counts_blocks(collective) ? "; size of a block" : "", WIDTH, HEIGHT, name);
+            sparse_counts_blocks(first->collective) ? "; size of a block" : "", WIDTH, HEIGHT,
+            sparse_collectives[first->collective].name);
     print_axes(plot, out);
-    print_curve(plot, false, out);
-    print_curve(plot, true, out);
+    print_curve(plot, SPARSE_STOCK, "previous", out);
+    print_curve(plot, SPARSE_BEFORE, "before", out);
+    print_curve(plot, SPARSE_AFTER, "after", out);
     fputs("</svg></figure>\n", out);
+}
+
+/* Frees the text. */
+static void print_block(char *text, FILE *out)
+{
+    fputs("<pre>", out);
+    print_escaped(text, out);
+    fputs("</pre>\n", out);
+    free(text);
 }
 
 void sparse_print_report(const struct sparse_tuning *tuning, const char *rules_path, FILE *out)
 {
-    fprintf(out, "%s<p>Ranks: %d. Nodes: %d. Overlay: %s. ", head, tuning->layout.ranks,
-            tuning->layout.nodes, sparse_overlay_names[tuning->overlay]);
-    sparse_print_summary(tuning, out);
-    fputs("</p>\n<p>The time of a call against its size in bytes, on logarithmic scales: "
-          "<b class=\"before\">before (dashed)</b> and <b class=\"after\">after (solid)</b>. "
-          "Where the defaults are kept, the two are one measurement.</p>\n<main>\n",
-          out);
-    for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++) {
-        struct plot plot = plot_of(tuning, collective);
+    fprintf(out, "%s<p>Ranks: %d. Nodes: %d. Overlay: %s.</p>\n", head, tuning->shapes[0].ranks,
+            tuning->shapes[0].nodes, sparse_overlay_names[tuning->overlay]);
+    print_block(sparse_printed(sparse_print_summary, tuning), out);
+    if (tuning->case_count)
+        fputs("<p>The time of a call against its size in bytes, on logarithmic scales: "
+              "<b class=\"before\">before (dashed)</b>, <b class=\"after\">after (solid)</b>, and "
+              "<b class=\"previous\">the previous module (dotted)</b>, which would run without "
+              "coll/sparse.</p>\n",
+              out);
+    fputs("<main>\n", out);
+    const struct sparse_case *end = tuning->cases + tuning->case_count;
+    for (const struct sparse_case *first = tuning->cases, *next; first < end; first = next) {
+        struct plot plot;
+        next = gather(&plot, first, end);
         if (plot.count)
-            print_figure(&plot, collective, out);
+            print_figure(&plot, tuning, first, out);
     }
-    char *rules = NULL;
-    size_t length;
-    FILE *text = sparse_tool_allocated(open_memstream(&rules, &length));
-    sparse_print_tuned_rules(tuning, text);
-    fclose(text);
     fputs("</main>\n<h2>", out);
     print_escaped(rules_path, out);
-    fputs("</h2>\n<pre>", out);
-    print_escaped(sparse_tool_allocated(rules), out);
-    fputs("</pre>\n</body></html>\n", out);
-    free(rules);
+    fputs("</h2>\n", out);
+    print_block(sparse_printed(sparse_print_tuned_rules, tuning), out);
+    fputs("</body></html>\n", out);
 }

@@ -1,125 +1,123 @@
-/* Shares the time among the cases, and shows how far the tuner has come. */
+#include "tools/tuner/schedule.h"
+
 #include "tools/tuner/bench.h"
+#include "tools/tuner/probe.h"
+#include "tools/tuner/progress.h"
 #include "tools/tuner/search.h"
+#include "tools/tuner/survey.h"
 
 #include <math.h>
-#include <mpi.h>
 #include <stdlib.h>
 
-/* Tuning constants. */
-enum { SURVEY_BATCHES = 3, BAR_COLUMNS = 24 };
-static const double survey_share = 0.25;  /* of the time, at most */
-static const double longest_call = 0.01;  /* share of the time */
-static const double reserve_share = 0.04; /* for a last candidate that turns out slow */
-static const double short_call = 1e-3;    /* seconds; all calls up to this get the same time */
+/* Tuning constants: shares of the time, at most. */
+static const double network_share = 0.15, survey_share = 0.35, stock_share = 0.25;
+static const double unbounded_share = 0.3; /* of the time for searches */
+static const double reserve_share = 0.04;  /* for a last candidate that turns out slow */
+/* Seconds; all calls up to this get the same time. */
+static const double short_call = 1e-3;
 
-static void show_progress(const struct sparse_tuning *tuning, const char *activity, bool done)
+static double cost_of(const struct sparse_case *tuned)
 {
-    int rank;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank != 0)
-        return;
-    double share = done ? 1 : fmin(sparse_bench_elapsed() / tuning->seconds, 1);
-    int left = (int)ceil((1 - share) * tuning->seconds);
-    char bar[BAR_COLUMNS + 1] = "";
-    for (int i = 0; i < BAR_COLUMNS; i++)
-        bar[i] = i < share * BAR_COLUMNS ? '#' : '.';
-    fprintf(stderr, "\r[%s] %3.0f%%  %d:%02d left  %-20s%s", bar, 100 * share, left / 60, left % 60,
-            activity, done ? "\n" : "");
+    double cost = 0;
+    SPARSE_FOR_POINTS (point, tuned)
+        cost += point->cost;
+    return cost;
 }
 
-static void time_defaults(enum sparse_collective collective, struct sparse_point *point)
-{
-    struct sparse_batch batch = {collective, point->bytes, 1, 0};
-    point->before = sparse_bench_time(SPARSE_DEFAULTS, batch);
-    for (int i = 0; i < SURVEY_BATCHES && (i == 0 || point->before < 4 * short_call); i++) {
-        batch.first_root += batch.calls;
-        batch.calls = (int)fmax(short_call / point->before, 1);
-        point->before = fmin(point->before, sparse_bench_time(SPARSE_DEFAULTS, batch));
-    }
-}
-
-/* The point at that step of a collective's rising sizes, or NULL. */
-static struct sparse_point *point_of(struct sparse_tuning *tuning, int collective, int step)
-{
-    for (struct sparse_case *tuned = tuning->cases; tuned < tuning->cases + tuning->case_count;
-         tuned++) {
-        if ((int)tuned->collective != collective)
-            continue;
-        if (step < tuned->point_count)
-            return &tuned->points[step];
-        step -= tuned->point_count;
-    }
-    return NULL;
-}
-
-/* Small sizes go first, and foretell whether a call of the next size would take too long. */
-static void survey(struct sparse_tuning *tuning)
-{
-    for (int step = 0; step < SPARSE_TUNED_SIZES; step++) {
-        show_progress(tuning, "the defaults", false);
-        for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++) {
-            struct sparse_point *point = point_of(tuning, collective, step);
-            if (!point || (step && sparse_bench_elapsed() > survey_share * tuning->seconds))
-                continue;
-            const struct sparse_point *last = step ? point_of(tuning, collective, step - 1) : NULL;
-            if (last) {
-                double latency = point_of(tuning, collective, 0)->before;
-                double expected = latency + (last->before - latency) * point->bytes / last->bytes;
-                if (!last->before || expected > longest_call * tuning->seconds)
-                    continue;
-            }
-            if (sparse_bench_elapsed() < tuning->seconds)
-                time_defaults(collective, point);
-        }
-    }
-}
-
-/* Longer calls get more time, though fewer trials. */
+/* By the profile; without one, longer calls get more time, though fewer trials. */
 static double weight(const struct sparse_case *tuned)
 {
-    return sqrt(tuned->point_count * fmax(sparse_case_seconds(tuned), short_call));
+    double cost = cost_of(tuned);
+    return cost ? cost : sqrt(tuned->point_count * fmax(sparse_case_seconds(tuned), short_call));
 }
 
 /* The share of the time left that one of the waiting cases gets. */
-static double allowance(const struct sparse_tuning *tuning, const struct sparse_case *tuned,
-                        struct sparse_case *const *waiting, int count)
+static double allowance(const struct sparse_case *tuned, struct sparse_case *const *waiting,
+                        int count, double end)
 {
     double weights = 0;
     for (int i = 0; i < count; i++)
         weights += weight(waiting[i]);
-    double left = (1 - reserve_share) * tuning->seconds - sparse_bench_elapsed();
-    return left * weight(tuned) / weights;
+    return (end - sparse_bench_elapsed()) * weight(tuned) / weights;
 }
 
-static int by_seconds(const void *left, const void *right)
+/* What costs the profile most goes first; and without one, what is quickly tuned. */
+static int by_urgency(const void *left, const void *right)
 {
     const struct sparse_case *const *a = left, *const *b = right;
-    double difference = sparse_case_seconds(*a) - sparse_case_seconds(*b);
+    double difference = cost_of(*b) - cost_of(*a);
+    if (difference == 0)
+        difference = sparse_case_seconds(*a) - sparse_case_seconds(*b);
     return difference != 0 ? (difference > 0) - (difference < 0) : (*a > *b) - (*a < *b);
 }
 
-void sparse_tune_cases(struct sparse_tuning *tuning)
+/* A rule for all sizes needs all of them timed. */
+static bool is_surveyed(const struct sparse_case *tuned)
 {
-    struct sparse_case *waiting[sizeof tuning->cases / sizeof *tuning->cases];
+    SPARSE_FOR_POINTS (point, tuned)
+        if (!point->seconds[SPARSE_BEFORE])
+            return false;
+    return true;
+}
+
+static void search_all(struct sparse_tuning *tuning, enum sparse_field field, double end)
+{
+    struct sparse_case *waiting[SPARSE_MOST_CASES];
     int count = 0;
-    sparse_bench_open();
-    survey(tuning);
-    /* A rule for all sizes needs all of them timed. */
-    for (struct sparse_case *tuned = tuning->cases; tuned < tuning->cases + tuning->case_count;
-         tuned++)
-        if (tuned->points[tuned->point_count - 1].before)
+    SPARSE_FOR_CASES (tuned, tuning) {
+        if (!is_surveyed(tuned))
+            continue;
+        if (tuned->levels)
             waiting[count++] = tuned;
-    qsort(waiting, count, sizeof *waiting, by_seconds);
-    while (count > 0 && allowance(tuning, waiting[count - 1], waiting, count) <
+        else
+            tuned->finding = SPARSE_UNCHANGED;
+    }
+    qsort(waiting, count, sizeof *waiting, by_urgency);
+    while (count > 0 && allowance(waiting[count - 1], waiting, count, end) <
                             sparse_search_least_seconds(waiting[count - 1]))
         count--;
     for (int i = 0; i < count; i++) {
-        double seconds = allowance(tuning, waiting[i], waiting + i, count - i);
-        show_progress(tuning, sparse_collectives[waiting[i]->collective].name, false);
+        double seconds = allowance(waiting[i], waiting + i, count - i, end);
+        sparse_show_progress(tuning, sparse_collectives[waiting[i]->collective].name);
         if (seconds >= sparse_search_least_seconds(waiting[i]))
-            sparse_search(tuning, waiting[i], seconds);
+            sparse_search(tuning, waiting[i], field, seconds);
     }
-    show_progress(tuning, "done", true);
+}
+
+static bool has_rivals(const struct sparse_tuning *tuning)
+{
+    return tuning->rivals[0] || (tuning->tries_flat && tuning->shapes[0].nodes > 1);
+}
+
+static double end_of(const struct sparse_tuning *tuning)
+{
+    return (1 - reserve_share) * tuning->seconds;
+}
+
+void sparse_tune_bounded(struct sparse_tuning *tuning)
+{
+    sparse_bench_open(tuning);
+    if (tuning->shapes[0].nodes > 1) {
+        sparse_show_progress(tuning, "the network");
+        double share = tuning->case_count ? network_share : 1;
+        tuning->doubt =
+            sparse_probe_network(&tuning->shapes[0], share * tuning->seconds, &tuning->network);
+    }
+    double start = sparse_bench_read_clock();
+    sparse_survey_defaults(tuning, start + survey_share * tuning->seconds);
+    /* The previous module may be several times slower. */
+    double now = sparse_bench_elapsed();
+    double left = end_of(tuning) - now - fmin(2 * (now - start), stock_share * tuning->seconds);
+    search_all(tuning, SPARSE_BOUNDED, now + (has_rivals(tuning) ? 1 - unbounded_share : 1) * left);
+}
+
+void sparse_tune_unbounded(struct sparse_tuning *tuning)
+{
+    /* Whatever has overrun, the comparison is not left out. */
+    double least = sparse_bench_read_clock() + stock_share / 2 * tuning->seconds;
+    sparse_survey_stock(tuning, fmax(end_of(tuning), least));
+    if (has_rivals(tuning))
+        search_all(tuning, SPARSE_UNBOUNDED, end_of(tuning));
+    sparse_show_progress(tuning, NULL);
     sparse_bench_close();
 }

@@ -18,12 +18,13 @@ static double *new_buffer(size_t bytes)
     return buffer;
 }
 
-struct sparse_workload sparse_workload_new(enum sparse_collective collective, size_t bytes)
+struct sparse_workload sparse_workload_new(enum sparse_collective collective, size_t bytes,
+                                           MPI_Comm comm)
 {
     struct sparse_workload load = {
         .collective = collective, .op = MPI_SUM, .count = (int)(bytes / sizeof(double))};
-    MPI_Comm_rank(MPI_COMM_WORLD, &load.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &load.ranks);
+    MPI_Comm_rank(comm, &load.rank);
+    MPI_Comm_size(comm, &load.ranks);
     load.in = new_buffer(sparse_buffer_bytes(collective, bytes, load.ranks));
     load.out = new_buffer(sparse_buffer_bytes(collective, bytes, load.ranks));
     load.counts = sparse_tool_zeroed(load.ranks, sizeof(int));

@@ -1,4 +1,4 @@
-/* Any collective, on doubles in equal blocks, over communicators of all the job's ranks. */
+/* Any collective, on doubles in equal blocks. */
 #ifndef SPARSE_WORKLOAD_H
 #define SPARSE_WORKLOAD_H
 
@@ -17,8 +17,11 @@ struct sparse_workload {
     MPI_Datatype *types;
 };
 
-/* `bytes` is the size that rules see; one block where they see 0. */
-struct sparse_workload sparse_workload_new(enum sparse_collective collective, size_t bytes);
+/* `bytes` is the size that rules see; one block where they see 0. It serves `comm` and its
+ * duplicates.
+ */
+struct sparse_workload sparse_workload_new(enum sparse_collective collective, size_t bytes,
+                                           MPI_Comm comm);
 void sparse_workload_free(struct sparse_workload *load);
 /* Rewrites the input, and makes one call. */
 void sparse_workload_run(const struct sparse_workload *load, int root, MPI_Comm comm);
