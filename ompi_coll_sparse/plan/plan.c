@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "plan/builder/lengths.h"
 #include "plan/compositions/compositions.h"
 
 #include <stdlib.h>
@@ -24,61 +25,110 @@ static void (*const compositions[SPARSE_COLLECTIVES])(struct sparse_builder *) =
     [SPARSE_SCATTERV] = sparse_plan_gatherv,
 };
 
-static void build(struct sparse_builder *builder, bool first)
-{
-    void (*resume)(void *) = builder->resume;
-    builder->resume = NULL;
-    if (first)
-        compositions[builder->problem->collective](builder);
-    else
-        resume(builder->context);
-    sparse_append(builder, sparse_step(builder->resume ? SPARSE_MORE : SPARSE_END, 0));
-    builder->plan->whole = first && !builder->resume;
-}
-
-bool sparse_plan_more(struct sparse_plan *plan)
+/* Appends the steps of one part. */
+static bool build(struct sparse_builder *builder, bool first)
 {
     jmp_buf escape;
-    plan->step_count = plan->peer_count = 0;
-    sparse_arena_clear(&plan->delegations);
-    plan->builder->escape = &escape;
-    if (setjmp(escape) == 0)
-        build(plan->builder, !plan->builder->resume);
-    plan->builder->escape = NULL;
-    if (plan->whole)
-        sparse_plan_finish(plan);
-    return !plan->failure;
+    builder->escape = &escape;
+    builder->plan->step_count = 0;
+    sparse_arena_clear(&builder->plan->delegations);
+    if (setjmp(escape) == 0) {
+        if (first)
+            compositions[builder->problem->collective](builder);
+        else
+            builder->resume(builder->context);
+        sparse_append(builder, sparse_step(first && builder->resume ? SPARSE_MORE : SPARSE_END, 0));
+    }
+    builder->escape = NULL;
+    return !builder->plan->failure;
 }
 
-bool sparse_plan_start(struct sparse_plan *plan, const struct sparse_problem *problem)
+static void switch_parts(struct sparse_plan *plan)
 {
-    sparse_plan_finish(plan);
-    plan->problem = *problem;
-    plan->whole = false;
-    plan->segments = 0;
-    plan->builder = sparse_builder_new(plan);
-    plan->failure = plan->builder ? NULL : sparse_no_memory;
-    return plan->builder && sparse_plan_more(plan);
+    struct sparse_part part = {plan->steps, plan->step_count, plan->step_room};
+    plan->steps = plan->idle_part.steps;
+    plan->step_count = plan->idle_part.count;
+    plan->step_room = plan->idle_part.room;
+    plan->idle_part = part;
+    plan->in_second_part = !plan->in_second_part;
 }
 
-void sparse_plan_finish(struct sparse_plan *plan)
+static void drop_builder(struct sparse_plan *plan)
 {
     if (plan->builder)
         sparse_builder_free(plan->builder);
     plan->builder = NULL;
 }
 
-void sparse_plan_free(struct sparse_plan *plan)
+bool sparse_plan_start(struct sparse_plan *plan, const struct sparse_problem *problem)
 {
     sparse_plan_finish(plan);
+    drop_builder(plan);
+    plan->problem = *problem;
+    sparse_problem_settle_unit(&plan->problem);
+    plan->whole = false;
+    if (compositions[problem->collective] != sparse_plan_alltoallv)
+        plan->problem.history = NULL;
+    plan->expected_block = sparse_expected_block(plan->problem.history);
+    plan->segments = plan->peer_count = plan->idle_part.count = 0;
+    struct sparse_builder *builder = plan->builder = sparse_builder_new(plan);
+    plan->failure = builder ? NULL : sparse_no_memory;
+    if (!builder || !build(builder, true))
+        return false;
+    plan->whole = !builder->resume;
+    if (plan->whole) {
+        drop_builder(plan);
+        return true;
+    }
+    builder->of_first_part = builder->lasting;
+    builder->lasting = (struct sparse_arena){0};
+    builder->after_first_part = builder->started;
+    return true;
+}
+
+bool sparse_plan_more(struct sparse_plan *plan)
+{
+    struct sparse_builder *builder = plan->builder;
+    switch_parts(plan);
+    if (sparse_lengths_changed(builder) || !plan->step_count) {
+        builder->started = builder->after_first_part;
+        build(builder, false);
+        sparse_arena_clear(&builder->lasting);
+    }
+    if (plan->problem.history)
+        sparse_history_add(plan->problem.history, plan->usual_block);
+    return !plan->failure;
+}
+
+bool sparse_plan_lasts(const struct sparse_plan *plan, const struct sparse_history *history)
+{
+    const struct sparse_history *own = plan->problem.history;
+    if (!plan->builder)
+        return plan->whole;
+    /* The second part's delegations take the place of the first's. */
+    return !plan->failure && !plan->problem.delegates &&
+           (!own || (own == history && plan->expected_block == sparse_expected_block(own)));
+}
+
+void sparse_plan_finish(struct sparse_plan *plan)
+{
+    if (plan->in_second_part)
+        switch_parts(plan);
+}
+
+void sparse_plan_free(struct sparse_plan *plan)
+{
+    drop_builder(plan);
     sparse_arena_clear(&plan->delegations);
     free(plan->steps);
+    free(plan->idle_part.steps);
     free(plan->peers);
     *plan = (struct sparse_plan){0};
 }
 
 size_t sparse_plan_memory(const struct sparse_plan *plan)
 {
-    return plan->step_room * sizeof *plan->steps + plan->peer_room * sizeof *plan->peers +
-           plan->delegations.taken;
+    return (plan->step_room + plan->idle_part.room) * sizeof *plan->steps +
+           plan->peer_room * sizeof *plan->peers + plan->delegations.taken +
+           (plan->builder ? plan->builder->of_first_part.taken : 0);
 }

@@ -6,10 +6,14 @@
 
 /* `plan` is all zeros or was used before. These return false, and set `failure`, if they fail. */
 bool sparse_plan_start(struct sparse_plan *plan, const struct sparse_problem *problem);
+/* At SPARSE_MORE: makes `steps` the second part. */
 bool sparse_plan_more(struct sparse_plan *plan);
-
-/* Gives back what a plan that is not whole has kept for its run. */
+/* At SPARSE_END: makes them the first again. */
 void sparse_plan_finish(struct sparse_plan *plan);
+
+/* Whether it can run again, for the same counts, on the lane that has this history. */
+bool sparse_plan_lasts(const struct sparse_plan *plan, const struct sparse_history *history);
+
 void sparse_plan_free(struct sparse_plan *plan);
 size_t sparse_plan_memory(const struct sparse_plan *plan);
 

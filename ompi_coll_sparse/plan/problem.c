@@ -31,3 +31,26 @@ size_t sparse_output_bytes(const struct sparse_problem *problem)
 {
     return space_bytes(problem, SPARSE_OUTPUT, problem->output_starts, problem->input_starts);
 }
+
+/* Libraries pass arrays of records as arrays of a predefined type, with an op that takes whole
+ * records. If the vector must be cut, it is cut at a count that most record sizes divide. */
+static size_t uncut_unit(const struct sparse_problem *problem)
+{
+    static const size_t divisible[] = {720720, 5040, 840, 60, 12, 1};
+    size_t room =
+        sparse_min(problem->max_scratch / 3, problem->delegates ? SPARSE_MAX_SEGMENT : SIZE_MAX);
+    size_t elements = sparse_max(room / problem->unit, 1);
+    if (problem->bytes <= room)
+        return problem->bytes;
+    const size_t *count = divisible;
+    while (*count > elements)
+        count++;
+    return elements / *count * *count * problem->unit;
+}
+
+void sparse_problem_settle_unit(struct sparse_problem *problem)
+{
+    if (problem->uncut && problem->collective != SPARSE_REDUCE_SCATTER &&
+        problem->collective != SPARSE_REDUCE_SCATTER_BLOCK)
+        problem->unit = uncut_unit(problem);
+}

@@ -7,6 +7,25 @@
 #include "topology/domains.h"
 #include "topology/network.h"
 
+/* What a lane's earlier alltoallvs say of the next. All ranks have the same. */
+struct sparse_history {
+    size_t block; /* of the last, if headers should hold such blocks; else 0 */
+    int doubt;    /* the calls that must pass before that is trusted again */
+};
+
+static inline size_t sparse_expected_block(const struct sparse_history *history)
+{
+    return history && !history->doubt ? history->block : 0;
+}
+
+/* Large headers would have been wasted on a call with much smaller blocks, and more may follow. */
+static inline void sparse_history_add(struct sparse_history *history, size_t block)
+{
+    enum { DOUBT = 16 };
+    history->doubt = block < history->block / 2 ? DOUBT : history->doubt - (history->doubt > 0);
+    history->block = block;
+}
+
 struct sparse_problem {
     enum sparse_collective collective;
     const struct sparse_layout *layout;
@@ -29,12 +48,16 @@ struct sparse_problem {
     bool delegates;     /* some level on some node goes to another component */
     bool shared_memory; /* else steps inside the node are point-to-point, in the same order */
     size_t max_scratch;
+    struct sparse_history *history; /* which each run adds to; may be NULL */
     size_t most_segments; /* if not 0, the plan stops after so many: a sample, for estimates */
 };
 
 /* Sets what follows from a decision to plan: the choices, `fixed_order` and `delegates`. Clears
  * `uncut` if a rule of the user's names a segment. */
 void sparse_problem_adopt(struct sparse_problem *problem, const struct sparse_decision *decision);
+
+/* Makes the unit of an `uncut` vector as large as the scratch allows. */
+void sparse_problem_settle_unit(struct sparse_problem *problem);
 
 /* Whether operands must be combined in rank order. */
 static inline bool sparse_keeps_order(const struct sparse_problem *problem)

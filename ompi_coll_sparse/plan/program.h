@@ -1,7 +1,8 @@
 /* A finished plan: one rank's steps for one call. Running it does not change it.
  *
  * A plan is `whole` at any size, and can then run any number of times. Only where lengths arrive
- * with the data does it end in SPARSE_MORE, and keep its builder to go on from there.
+ * with the data does it have two parts. The first ends in SPARSE_MORE, and the plan keeps its
+ * builder to go on from there.
  *
  * Plans cannot deadlock even if no send or publication completes before it is received.
  */
@@ -19,14 +20,21 @@ struct sparse_plan {
     int *peers; /* the readers of publications */
     bool whole;
     size_t step_count, peer_count;
-    const char *failure; /* why planning stopped */
+    const char *failure;  /* why planning stopped */
+    size_t failed_header; /* with sparse_block_too_long: the index of that block's header */
     struct sparse_problem problem;
     struct sparse_choice between; /* the choice between nodes, with every option settled */
     size_t segments;              /* of the whole call, even if the plan is a sample */
 
     size_t step_room, peer_room;
     struct sparse_arena delegations;
-    struct sparse_builder *builder; /* until the last step is planned and has run */
+    struct sparse_builder *builder; /* unless it is whole */
+    bool in_second_part;
+    size_t expected_block, usual_block; /* from the history; and for it */
+    struct sparse_part {
+        struct sparse_step *steps;
+        size_t count, room;
+    } idle_part; /* the one that `steps` is not */
 };
 
 #endif

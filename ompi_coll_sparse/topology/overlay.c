@@ -115,10 +115,21 @@ static int rails_of(const struct sparse_links *links, int node_size)
     return sparse_larger(room < wanted ? (int)room : wanted, 1);
 }
 
-/* Two ranks have one connection, so more rails than the larger node has ranks would not help. */
+/* Whether every pair of nodes has room for a rail from each rank. */
+static bool has_rails_for_all(const struct sparse_links *links)
+{
+    return links->degree <= links->max_peers &&
+           rails_of(links, smallest_node(links->layout)) >= links->layout->largest_node;
+}
+
+/* Two ranks have one connection, so each rail needs a pair of ranks of its own. */
 static int rails_between(const struct sparse_links *links, int size, int other)
 {
-    return sparse_smaller(rails_of(links, sparse_smaller(size, other)), sparse_larger(size, other));
+    int small = sparse_smaller(size, other), large = sparse_larger(size, other);
+    int rails = rails_of(links, small);
+    if (links->degree == 0 || !has_rails_for_all(links))
+        return sparse_smaller(rails, large);
+    return sparse_smaller(rails, small * sparse_smaller(large, links->max_peers / links->degree));
 }
 
 int sparse_rails(const struct sparse_links *links, int a, int b)
@@ -140,6 +151,22 @@ int sparse_carriers(const struct sparse_links *links, int node_size)
     return sparse_smaller(node_size, sparse_larger(needed, SPARSE_MOST_RAILS));
 }
 
+/* Rails go round the ranks of both nodes. Whenever both are back at their first rank, the higher
+ * node starts one further on. */
+static int carrier_in_turn(const struct sparse_links *links, int node, int peer, int rail)
+{
+    int size = sparse_node_size(links->layout, node), lap = size;
+    while (lap % sparse_node_size(links->layout, peer))
+        lap += size;
+    return (rail + (node > peer ? rail / lap : 0)) % size;
+}
+
+int sparse_rail_from(const struct sparse_links *links, int node, int peer, int rank, int number)
+{
+    int size = sparse_node_size(links->layout, node), rail = number * size;
+    return rail + sparse_around(rank, number ? -carrier_in_turn(links, node, peer, rail) : 0, size);
+}
+
 /* The leader keeps the links of the tree, which MPI_Init has opened. The others are dealt out so
  * that the loads end level: first to the other carriers, until they have as many as the leader. */
 int sparse_carrier(const struct sparse_links *links, int node, int peer, int rail)
@@ -147,10 +174,10 @@ int sparse_carrier(const struct sparse_links *links, int node, int peer, int rai
     int carriers = sparse_carriers(links, sparse_node_size(links->layout, node));
     if (carriers == 1 || (rail == 0 && in_tree(node, peer)))
         return 0;
+    if (has_rails_for_all(links))
+        return carrier_in_turn(links, node, peer, rail);
     /* Two rails between the same ranks would be one connection. So a pair's take turns in a row. */
     int rails = rails_of(links, sparse_node_size(links->layout, node));
-    if (!links->layout->runs && rails >= carriers)
-        return rail;
     int number = link_number(links, node, peer) * rails + rail;
     int tree_links = 0, turn = number;
     for (int bit = 1; bit < links->layout->nodes; bit *= 2) {

@@ -53,4 +53,8 @@ int sparse_carriers(const struct sparse_links *links, int node_size);
 /* The index, on `node`, of the rank that carries this rail to `peer`. */
 int sparse_carrier(const struct sparse_links *links, int node, int peer, int rail);
 
+/* Where each rank of `node` carries several rails to `peer`: that rank's rail of this number. Take
+ * it modulo the rails in use. */
+int sparse_rail_from(const struct sparse_links *links, int node, int peer, int rank, int number);
+
 #endif

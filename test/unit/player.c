@@ -326,7 +326,6 @@ const char *play(struct cast *cast)
 
 void dismiss(struct actor *actor)
 {
-    sparse_plan_free(&actor->plan);
     for (int space = 0; space < SPARSE_SPACES; space++)
         free(actor->memory[space]);
     for (size_t i = 0; i < actor->publication_count; i++)

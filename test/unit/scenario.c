@@ -68,7 +68,10 @@ static size_t bytes_of(const struct scenario *s, struct pair pair)
     if (s->in_place && pair.source > pair.target && pair.target >= 0 &&
         !sparse_has_trait(s->collective, SPARSE_ROOTED))
         pair = (struct pair){pair.target, pair.source};
-    uint64_t random = mix(s->seed + pair.source * UINT64_C(100003) + pair.target) >> 16;
+    int changed = (int)(s->seed % s->layout->ranks);
+    bool anew = s->repetition > 2 && (pair.source == changed || pair.target == changed) &&
+                (pair.source + pair.target) % 2;
+    uint64_t random = mix(s->seed + anew + pair.source * UINT64_C(100003) + pair.target) >> 16;
     /* The engine returns early if all blocks of a known size are empty. */
     if (pair.source + pair.target == -1)
         return s->elements * s->unit;
@@ -77,7 +80,7 @@ static size_t bytes_of(const struct scenario *s, struct pair pair)
 
 static uint64_t word_of(const struct scenario *s, struct pair pair, size_t index)
 {
-    return mix(mix(s->seed + pair.source * UINT64_C(100003) + pair.target) + index);
+    return mix(mix(s->seed + pair.source * UINT64_C(100003) + pair.target) + index) + s->repetition;
 }
 
 /* The fixed tree over the ranks from `first` up to `end`. */
@@ -174,6 +177,7 @@ static char *dress(const struct scenario *s, struct actor *actor, struct sparse_
                input_bytes);
     bool has_input = !moved && s->collective != SPARSE_BCAST && (is_root || !scatters);
     *actor = (struct actor){
+        .plan = actor->plan,
         .memory = {input, output},
         .bytes = {has_input ? input_bytes : 0, has_output(s, rank) ? output_bytes : 0}};
     return expected;
@@ -250,6 +254,73 @@ static struct sparse_decision decide(const struct scenario *s, const struct spar
                          &situation);
 }
 
+/* Leaves a mark in a step that has no use for it. Planning the second part again wipes it. */
+static bool mark_second_part(struct sparse_plan *plan)
+{
+    struct sparse_step *end = &plan->idle_part.steps[plan->idle_part.count - 1];
+    bool marked = end->peer;
+    end->peer = 1;
+    return marked;
+}
+
+/* As in the engine, a rank keeps its plan from the call before if its own counts are the same. */
+static void call_once(const struct scenario *s, const struct sparse_rules *rules, struct cast cast,
+                      size_t *starts, struct sparse_history *histories, struct outcome *outcome)
+{
+    const struct sparse_layout *layout = cast.layout;
+    int ranks = layout->ranks;
+    size_t row = 2 * ((size_t)ranks + 1), *before = calloc(row, sizeof *before);
+    char **expected = calloc(ranks, sizeof *expected);
+    for (int position = 0; position < ranks; position++) {
+        int home = sparse_layout_position(s->layout, sparse_layout_rank(layout, position));
+        struct sparse_decision decision =
+            decide(s, rules, sparse_node_size(s->layout, sparse_layout_node_at(s->layout, home)),
+                   &outcome->rules_applied);
+        struct sparse_problem problem = {
+            .collective = s->collective,
+            .layout = layout,
+            .places = layout != s->layout || !s->places
+                          ? NULL
+                          : s->places +
+                                sparse_node_start(layout, sparse_layout_node_at(layout, position)),
+            .overlay = s->overlay,
+            .position = position,
+            .root = sparse_layout_position(layout, s->root),
+            .unit = sparse_has_trait(s->collective, SPARSE_REDUCES) ? s->unit : 1,
+            .commutative = s->operation != COMPOSITION,
+            .shared_memory = s->shared_memory,
+            .max_peers = s->max_peers,
+            .network = s->network ? *s->network : sparse_tcp_network,
+            .uncut = s->uncut,
+            .max_scratch = s->max_scratch,
+            .history = &histories[position]};
+        size_t *own = starts + position * row;
+        struct sparse_plan *plan = &cast.actors[position].plan;
+        memcpy(before, own, row * sizeof *own);
+        sparse_problem_adopt(&problem, &decision);
+        expected[position] =
+            dress(s, &cast.actors[position], &problem, (size_t *[]){own, own + ranks + 1});
+        bool kept =
+            sparse_plan_lasts(plan, problem.history) && memcmp(before, own, row * sizeof *own) == 0;
+        if (!kept && !sparse_plan_start(plan, &problem))
+            reject(s, plan->failure);
+    }
+    const char *failure = play(&cast);
+    if (failure)
+        reject(s, failure);
+    check(s, &cast, expected, outcome);
+    for (int position = 0; position < ranks; position++) {
+        struct sparse_plan *plan = &cast.actors[position].plan;
+        if (!plan->whole && !plan->problem.delegates && !mark_second_part(plan) &&
+            s->repetition == 2)
+            reject(s, "a repeated call was planned again");
+        dismiss(&cast.actors[position]);
+        free(expected[position]);
+    }
+    free(expected);
+    free(before);
+}
+
 struct outcome perform(const struct scenario *s)
 {
     int ranks = s->layout->ranks;
@@ -274,45 +345,13 @@ struct outcome perform(const struct scenario *s)
                         s->eager,
                         .uncut = s->uncut};
     size_t *starts = calloc(2 * (size_t)ranks * (ranks + 1), sizeof *starts);
-    char **expected = calloc(ranks, sizeof *expected);
-    for (int position = 0; position < ranks; position++) {
-        int home = sparse_layout_position(s->layout, sparse_layout_rank(layout, position));
-        struct sparse_decision decision =
-            decide(s, rules, sparse_node_size(s->layout, sparse_layout_node_at(s->layout, home)),
-                   &outcome.rules_applied);
-        struct sparse_problem problem = {
-            .collective = s->collective,
-            .layout = layout,
-            .places = layout == &flat || !s->places
-                          ? NULL
-                          : s->places +
-                                sparse_node_start(layout, sparse_layout_node_at(layout, position)),
-            .overlay = s->overlay,
-            .position = position,
-            .root = sparse_layout_position(layout, s->root),
-            .unit = sparse_has_trait(s->collective, SPARSE_REDUCES) ? s->unit : 1,
-            .commutative = s->operation != COMPOSITION,
-            .shared_memory = s->shared_memory,
-            .max_peers = s->max_peers,
-            .network = s->network ? *s->network : sparse_tcp_network,
-            .uncut = s->uncut,
-            .max_scratch = s->max_scratch};
-        size_t *own = starts + 2 * (size_t)position * (ranks + 1);
-        sparse_problem_adopt(&problem, &decision);
-        expected[position] =
-            dress(s, &cast.actors[position], &problem, (size_t *[]){own, own + ranks + 1});
-        if (!sparse_plan_start(&cast.actors[position].plan, &problem))
-            reject(s, cast.actors[position].plan.failure);
-    }
-    const char *failure = play(&cast);
-    if (failure)
-        reject(s, failure);
-    check(s, &cast, expected, &outcome);
-    for (int position = 0; position < ranks; position++) {
-        dismiss(&cast.actors[position]);
-        free(expected[position]);
-    }
-    free(expected);
+    struct sparse_history *histories = calloc(ranks, sizeof *histories);
+    call_once(s, rules, cast, starts, histories, &outcome);
+    for (struct scenario again = *s; !cast.actors->plan.whole && ++again.repetition <= 3;)
+        call_once(&again, rules, cast, starts, histories, &(struct outcome){0});
+    for (int position = 0; position < ranks; position++)
+        sparse_plan_free(&cast.actors[position].plan);
+    free(histories);
     free(starts);
     free(cast.actors);
     sparse_rules_free(rules);

@@ -27,6 +27,7 @@ struct scenario {
     int max_peers;
     const struct sparse_network *network; /* NULL for TCP */
     bool uncut;
+    int repetition; /* perform() counts it: in the third, one rank's blocks change */
 };
 
 struct outcome {

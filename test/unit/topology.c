@@ -123,12 +123,18 @@ int main(void)
                count_links(SPARSE_RING_TREE, 1000) == 1499,
            "links of the ring and tree");
     report(spread_links(16, 4, 4, 0) == 120 && spread_links(2, 8, 8, 0) == 8 &&
+               spread_links(2, 2, 2, 0) == 4 && spread_links(2, 4, 4, 0) == 8 &&
                spread_links(16, 1, 1, 0) == 120 && spread_links(1000, 64, 64, 0) == 1000 * 999 / 2,
            "spread links every pair while it can");
     bool right = true;
     for (int nodes = 2; nodes <= 140; nodes++)
         for (int max_peers = 0; max_peers <= 12; max_peers++)
             right = right && spread_links(nodes, 1 + max_peers % 3, 3 + nodes % 9, max_peers) > 0;
+    for (int nodes = 2; nodes <= 7; nodes++)
+        for (int max_peers = 0; max_peers <= 12; max_peers++)
+            for (int sizes = 0; sizes < 8 * 4; sizes++)
+                right = right && spread_links(nodes, 1 + sizes / 4, 1 + sizes / 4 + sizes % 4,
+                                              max_peers) > 0;
     report(right, "no rank carries more than max_peers");
     right = true;
     for (int nodes = 2; nodes <= 140; nodes++)

@@ -173,7 +173,8 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
                                      .commutative = sparse_key_flags(&entry->key) & SPARSE_COMMUTES,
                                      .uncut = sparse_key_flags(&entry->key) & SPARSE_UNCUT,
                                      .shared_memory = shared_memory,
-                                     .max_scratch = sparse_settings.max_scratch};
+                                     .max_scratch = sparse_settings.max_scratch,
+                                     .history = &lane->history};
     if (entry->verdict.network)
         sparse_network_override(&problem.network, entry->verdict.network);
     sparse_problem_adopt(&problem, &entry->verdict.decision);
@@ -181,7 +182,6 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
         divide_buffers(entry, call, &problem) && sparse_plan_start(&entry->plan, &problem);
     if (planned && sparse_settings.trace && ompi_comm_rank(lane->run.comm) == 0)
         sparse_trace_settled(&entry->plan);
-    sparse_cache_weigh(&lane->cache, entry);
     return planned;
 }
 
@@ -197,7 +197,8 @@ int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
             return status == SPARSE_BLOCKED ? status : sparse_set_up_failed(lane->run.comm, status);
     }
     bool shared_memory = wants_channel && run->channel;
-    if (!entry->plan.whole || entry->plan.problem.shared_memory != shared_memory ||
+    if (!sparse_plan_lasts(&entry->plan, &lane->history) ||
+        entry->plan.problem.shared_memory != shared_memory ||
         !sparse_lane_bind_both(run, entry, call, call->collective)) {
         if (wants_channel && insists(entry) && !entry->plan.steps)
             warn_of_shortfall(lane, entry, map, call->collective);
@@ -205,6 +206,7 @@ int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
             return sparse_set_up_failed(lane->run.comm, sparse_plan_error(&entry->plan));
         sparse_lane_bind_both(run, entry, call, call->collective);
     }
+    sparse_cache_weigh(&lane->cache, entry);
     run->decision = &entry->verdict.decision;
     entry->ready =
         entry->plan.whole && shared_memory == wants_channel && !entry->verdict.decision.delegates;

@@ -23,6 +23,7 @@ struct sparse_lane {
     bool internal;
     uint64_t credit, price; /* earned towards a channel, and the credit at which to try for one */
     struct sparse_attachment *attachment;
+    struct sparse_history history;
 
     /* For non-blocking lanes. */
     struct sparse_request *first, *last;

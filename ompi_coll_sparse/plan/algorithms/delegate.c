@@ -122,8 +122,8 @@ static void scan(const struct sparse_team *team, struct sparse_ref operand,
 static struct sparse_cost cost(const struct sparse_model *model, enum sparse_collective stage,
                                double bytes)
 {
-    bool in_parts =
-        stage == SPARSE_GATHER || stage == SPARSE_ALLGATHER || stage == SPARSE_REDUCE_SCATTER;
+    bool in_parts = stage == SPARSE_GATHER || stage == SPARSE_SCATTER ||
+                    stage == SPARSE_ALLGATHER || stage == SPARSE_REDUCE_SCATTER;
     return (struct sparse_cost){.traffic = 2 * bytes * (in_parts ? model->nodes : 1)};
 }
 

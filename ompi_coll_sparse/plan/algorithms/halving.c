@@ -67,7 +67,8 @@ static struct sparse_cost cost(const struct sparse_model *model, enum sparse_col
         return sparse_bruck_cost(model, model->nodes, bytes);
     int takers = model->nodes - model->all_pairs;
     double part = sparse_cost_part(model, bytes, takers);
-    struct sparse_cost rooted = sparse_tree_cost(model, SPARSE_KNOMIAL, true, part);
+    struct sparse_cost rooted = sparse_tree_cost(
+        model, SPARSE_KNOMIAL, stage == SPARSE_BCAST ? SPARSE_SCATTER : SPARSE_GATHER, part);
     struct sparse_cost exchange = sparse_bruck_cost(model, takers, part);
     if (!model->all_pairs) {
         /* A root that has all parts starts on the exchange at once, which slows its scatter. */

@@ -170,7 +170,7 @@ static struct sparse_cost plain_cost(const struct sparse_algorithm_code *code, b
     enum sparse_tree_kind kind = is_own                 ? SPARSE_STAR
                                  : stage == SPARSE_SCAN ? SPARSE_CHAIN
                                                         : code->tree;
-    struct sparse_cost cost = sparse_tree_cost(model, kind, stage == SPARSE_GATHER, bytes);
+    struct sparse_cost cost = sparse_tree_cost(model, kind, stage, bytes);
     cost.traffic *= is_own ? 2 : 1;
     return cost;
 }
@@ -197,6 +197,8 @@ struct sparse_cost sparse_stage_cost(const struct sparse_algorithm_code *code,
         return COST(reduce, REDUCE, bytes);
     case SPARSE_GATHER:
         return COST(gather, GATHER, bytes);
+    case SPARSE_SCATTER:
+        return COST(scatter, SCATTER, bytes);
     case SPARSE_SCAN:
         return COST(scan, SCAN, bytes);
     case SPARSE_ALLGATHER:
@@ -206,7 +208,7 @@ struct sparse_cost sparse_stage_cost(const struct sparse_algorithm_code *code,
     case SPARSE_REDUCE_SCATTER:
         return code->reduce_scatter ? COST(reduce_scatter, REDUCE_SCATTER, bytes)
                                     : up_and_down(code, model, COST(reduce, REDUCE, all),
-                                                  COST(scatter, GATHER, bytes));
+                                                  COST(scatter, SCATTER, bytes));
     case SPARSE_ALLREDUCE:
         if (code->allreduce)
             return COST(allreduce, ALLREDUCE, bytes);

@@ -23,7 +23,7 @@ void sparse_reduce_scatter(const struct sparse_team *team, struct sparse_block *
 void sparse_scan(const struct sparse_team *team, struct sparse_ref operand,
                  struct sparse_ref result, size_t bytes, bool exclusive);
 
-/* SPARSE_GATHER stands for scatter too. For SPARSE_ALLTOALL, `bytes` go from a node to a node. */
+/* For SPARSE_ALLTOALL, `bytes` go from a node to a node. */
 struct sparse_cost sparse_stage_cost(const struct sparse_algorithm_code *code,
                                      const struct sparse_model *model, enum sparse_collective stage,
                                      double bytes);

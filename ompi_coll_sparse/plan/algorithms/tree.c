@@ -4,6 +4,9 @@
 #include "plan/algorithms/fold.h"
 #include "topology/digits.h"
 
+/* Tuning constant, for cuts_through. */
+enum { CUT_THROUGH_PART = 4 << 10 };
+
 struct sparse_tree sparse_tree_of(const struct sparse_team *team, int root)
 {
     struct sparse_shape shape = {team->algorithm->tree, team->radix, NULL};
@@ -85,27 +88,80 @@ void sparse_tree_gather(const struct sparse_team *team, int root, struct sparse_
     parts[team->me] = mine;
 }
 
+/* Whether a relay gets its branch child by child, and its own part last. It then passes on the
+ * first while the rest arrives, which is worth the messages where the parts are large. */
+static bool cuts_through(const struct sparse_team *team, struct sparse_row branch)
+{
+    return team->level == SPARSE_INTER_NODE && branch.count > 1 &&
+           sparse_row_bytes(branch) >= (size_t)branch.count * CUT_THROUGH_PART;
+}
+
+static void send_branch(const struct sparse_team *team, int root, struct sparse_branch branch,
+                        struct sparse_block *parts)
+{
+    struct sparse_row row = sparse_branch_row(team, parts, branch);
+    if (cuts_through(team, row)) {
+        struct sparse_team relay = *team;
+        relay.me = branch.member;
+        struct sparse_tree tree = sparse_tree_of(&relay, root);
+        for (int i = 0; i < tree.child_count; i++)
+            sparse_send_row(team, relay.me, sparse_branch_row(team, parts, tree.children[i]));
+        row = sparse_whole_row(&parts[relay.me], 1);
+    }
+    sparse_send_row(team, branch.member, row);
+}
+
 void sparse_tree_scatter(const struct sparse_team *team, int root, struct sparse_ref own,
                          struct sparse_block *parts)
 {
     struct sparse_block mine = parts[team->me];
     struct sparse_tree tree = tree_with_room(team, root, own, parts);
-    if (tree.parent >= 0)
-        sparse_receive_row(team, tree.parent, sparse_branch_row(team, parts, tree.self), NULL);
+    struct sparse_row branch = sparse_branch_row(team, parts, tree.self);
+    bool by_child = tree.parent >= 0 && cuts_through(team, branch);
+    if (tree.parent >= 0 && !by_child)
+        sparse_receive_row(team, tree.parent, branch, NULL);
     sparse_exchange(team);
-    for (int i = 0; i < tree.child_count; i++)
-        sparse_send_row(team, tree.children[i].member,
-                        sparse_branch_row(team, parts, tree.children[i]));
+    for (int i = 0; i < tree.child_count; i++) {
+        if (by_child) {
+            sparse_receive_row(team, tree.parent, sparse_branch_row(team, parts, tree.children[i]),
+                               NULL);
+            sparse_exchange(team);
+        }
+        send_branch(team, root, tree.children[i], parts);
+    }
+    if (by_child)
+        sparse_receive_row(team, tree.parent, sparse_whole_row(&parts[team->me], 1), NULL);
     sparse_then_deliver(team, sparse_store(own), parts[team->me].at, mine.bytes);
     sparse_exchange(team);
     parts[team->me] = mine;
 }
 
+/* The root sends a message for each child and grandchild, and the last then has to go down the rest
+ * of the tree. */
+static struct sparse_cost cut_through_cost(const struct sparse_model *model, int radix, double part)
+{
+    struct sparse_cost cost = {0}, below = {0};
+    int others = model->nodes - 1, depth = sparse_digit_count(model->nodes, radix);
+    int messages = sparse_smaller(others, depth * radix * depth * radix / 2);
+    struct sparse_digit top = sparse_digit(model->nodes, radix, depth - 1);
+    sparse_cost_round(&cost, model, messages, part * others / messages, SPARSE_ONE_WAY);
+    for (int index = 0; index + 1 < depth; index++)
+        sparse_cost_round(&below, model, 1, part * sparse_digit(model->nodes, radix, index).stride,
+                          SPARSE_ONE_WAY);
+    cost.connection *= (double)top.stride * messages / others;
+    cost.time = sparse_longer(cost.time, model->network.latency + cost.connection) + below.time;
+    cost.traffic *= 2;
+    return cost;
+}
+
 struct sparse_cost sparse_tree_cost(const struct sparse_model *model, enum sparse_tree_kind kind,
-                                    bool in_parts, double bytes)
+                                    enum sparse_collective stage, double bytes)
 {
     struct sparse_cost cost = {0};
     int nodes = model->nodes, radix = kind == SPARSE_STAR ? nodes : model->radix;
+    bool in_parts = stage == SPARSE_GATHER || stage == SPARSE_SCATTER;
+    if (stage == SPARSE_SCATTER && kind != SPARSE_CHAIN && bytes >= CUT_THROUGH_PART)
+        return cut_through_cost(model, radix, bytes);
     if (kind == SPARSE_CHAIN) {
         sparse_cost_round(&cost, model, 1, in_parts ? bytes * (nodes - 1) : bytes, SPARSE_ONE_WAY);
         cost.time *= nodes - 1;

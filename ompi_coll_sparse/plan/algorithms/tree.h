@@ -21,8 +21,8 @@ void sparse_tree_bcast(const struct sparse_team *team, int root, struct sparse_r
 sparse_reduce_fn sparse_tree_reduce;
 sparse_rooted_parts_fn sparse_tree_gather, sparse_tree_scatter;
 
-/* Of a gather or a scatter if `in_parts`, else of a bcast or a reduce. */
+/* In a gather or a scatter, `bytes` is one part. */
 struct sparse_cost sparse_tree_cost(const struct sparse_model *model, enum sparse_tree_kind kind,
-                                    bool in_parts, double bytes);
+                                    enum sparse_collective stage, double bytes);
 
 #endif

@@ -29,6 +29,7 @@ void sparse_builder_free(struct sparse_builder *builder)
 {
     sparse_arena_clear(&builder->lasting);
     sparse_arena_clear(&builder->temporary);
+    sparse_arena_clear(&builder->of_first_part);
     free(builder);
 }
 

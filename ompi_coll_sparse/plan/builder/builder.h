@@ -37,12 +37,17 @@ struct sparse_builder {
     size_t landing_bytes;
     bool scratch_lasts; /* it comes from `lasting`, for later planning to read */
 
-    uint32_t tickets, waited; /* of the plan's transfers: started, and known to be complete */
-    bool published;           /* since the plan's last SPARSE_DRAIN */
+    struct sparse_started {
+        uint32_t tickets, waited; /* of the plan's transfers: all, and those known to be complete */
+        bool published;           /* since the plan's last SPARSE_DRAIN */
+    } started, after_first_part;
 
-    void (*resume)(void *context); /* if set, goes on planning once the steps so far have run */
+    /* If set, plans the second part once the first has run, and again whenever `lengths` change.
+     * What it takes from `lasting` is gone the next time. */
+    void (*resume)(void *context);
     void *context;
-    struct sparse_arena lasting, temporary;
+    struct sparse_lengths *lengths;
+    struct sparse_arena lasting, temporary, of_first_part;
     jmp_buf *escape;
 };
 

@@ -18,7 +18,7 @@ static void wait_for(const struct pipeline *pipeline, uint32_t ticket, uint32_t 
     struct sparse_step *last =
         plan->step_count > pipeline->round_start ? &plan->steps[plan->step_count - 1] : NULL;
     struct sparse_step wait = sparse_step(SPARSE_WAIT, 0);
-    wait.first = builder->tickets - ticket;
+    wait.first = builder->started.tickets - ticket;
     wait.count = count;
     if (last && last->kind == SPARSE_WAIT && last->first - last->count == wait.first)
         last->count += count;
@@ -29,17 +29,17 @@ static void wait_for(const struct pipeline *pipeline, uint32_t ticket, uint32_t 
 static void wait_until(const struct pipeline *pipeline, uint32_t ticket)
 {
     struct sparse_builder *builder = pipeline->builder;
-    if ((int32_t)(ticket - builder->waited) > 0) {
-        wait_for(pipeline, builder->waited, ticket - builder->waited);
-        builder->waited = ticket;
+    if ((int32_t)(ticket - builder->started.waited) > 0) {
+        wait_for(pipeline, builder->started.waited, ticket - builder->started.waited);
+        builder->started.waited = ticket;
     }
 }
 
 static void drain(struct sparse_builder *builder)
 {
-    if (builder->published)
+    if (builder->started.published)
         sparse_append(builder, sparse_step(SPARSE_DRAIN, 0));
-    builder->published = false;
+    builder->started.published = false;
 }
 
 /* Moves the steps of one lag into the plan, where transfers get their tickets. */
@@ -51,14 +51,14 @@ static void append_lag(const struct pipeline *pipeline, struct sparse_segment *s
         if (step->kind == SPARSE_WAIT && step->count)
             wait_for(pipeline, segment->steps[step->first].first, 1);
         else if (step->kind == SPARSE_WAIT)
-            wait_until(pipeline, builder->tickets);
+            wait_until(pipeline, builder->started.tickets);
         else if (step->kind == SPARSE_DRAIN)
             drain(builder);
         else
             sparse_append(builder, *step);
         if (step->kind == SPARSE_SEND || step->kind == SPARSE_RECEIVE)
-            step->first = builder->tickets++;
-        builder->published = builder->published || step->kind == SPARSE_PUBLISH;
+            step->first = builder->started.tickets++;
+        builder->started.published = builder->started.published || step->kind == SPARSE_PUBLISH;
     }
 }
 
@@ -98,10 +98,10 @@ void sparse_pipeline(struct sparse_builder *builder, struct sparse_schedule sche
     struct pipeline pipeline = {
         builder, sparse_keep(builder, sparse_min(banks, segments), sizeof *pipeline.segments),
         .round_start = builder->plan->step_count};
-    wait_until(&pipeline, builder->tickets);
+    wait_until(&pipeline, builder->started.tickets);
     drain(builder);
     for (size_t bank = 0; bank < banks; bank++)
-        pipeline.tickets_after[bank] = builder->tickets;
+        pipeline.tickets_after[bank] = builder->started.tickets;
     builder->most_lag = schedule.lags;
     builder->next_segment = 0;
     builder->plan->segments = sparse_max(builder->plan->segments, segments);
@@ -127,7 +127,7 @@ void sparse_pipeline(struct sparse_builder *builder, struct sparse_schedule sche
             if (round - lag < segments)
                 append_lag(&pipeline, &pipeline.segments[(round - lag) % banks], (int)lag);
         if (round >= lags)
-            pipeline.tickets_after[(round - lags) % banks] = builder->tickets;
+            pipeline.tickets_after[(round - lags) % banks] = builder->started.tickets;
         if (round % banks == banks - 1)
             sparse_roll_up(builder, &loop);
     }

@@ -29,8 +29,8 @@ static void plan_segment(void *context, size_t index)
 void sparse_plan_allreduce(struct sparse_builder *builder)
 {
     size_t bytes = builder->problem->bytes;
-    struct sparse_hierarchy *h =
-        sparse_hierarchy(builder, sparse_reduction_demand(builder, SPARSE_ALLREDUCE, bytes, 1));
+    struct sparse_hierarchy *h = sparse_hierarchy(
+        builder, sparse_reduction_demand(builder->problem, SPARSE_ALLREDUCE, bytes, 1));
     if (h->fits) {
         sparse_in_segments(h, bytes, plan_segment, h);
         return;

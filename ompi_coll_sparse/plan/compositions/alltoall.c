@@ -147,9 +147,10 @@ bool sparse_alltoall_prepare(struct sparse_builder *builder, struct sparse_allto
         router->node.transport = &sparse_by_component;
     if (sparse_is_delegated(&router->nodes))
         router->nodes.transport = &sparse_by_component;
-    /* Each source keeps to a rail, so only those that lighten the busiest one are worth having. */
+    /* Sources keep to their rails, so only those that lighten the busiest one are worth having. */
     size_t sources = sparse_divide_up(layout->largest_node, router->rails);
-    router->rails = (int)sparse_divide_up(layout->largest_node, sources);
+    router->rails_of_source = sparse_larger(router->rails / layout->largest_node, 1);
+    router->rails = (int)sparse_divide_up(layout->largest_node, sources) * router->rails_of_source;
     /* The router gives each message its rail. */
     router->nodes.rails = 1;
     return true;

@@ -1,5 +1,6 @@
 /* Alltoallv and alltoallw: an alltoall of the headers, and then one of the blocks by the same
- * way. */
+ * way. Programs repeat their sizes, so the headers grow to hold blocks like those of the calls
+ * before, where that pays. */
 #include "plan/compositions/alltoall.h"
 #include "plan/compositions/compositions.h"
 #include "plan/compositions/header.h"
@@ -10,10 +11,10 @@
 /* Tuning constant: the sources, about, whose headers a segment takes to a node. */
 enum { SOURCES_IN_SEGMENT = 4096 };
 
-/* The headers from one source to the ranks of one node. */
+/* The headers from one source to `count` positions of one node. */
 struct sighting {
-    int source, node;
-    char *headers;
+    int source, first, count;
+    struct sparse_headers headers;
 };
 
 struct alltoallv {
@@ -40,20 +41,24 @@ static struct sparse_block incoming_header(const struct sparse_router *router, i
                                  call->received.each};
 }
 
-static void note_headers(const struct sparse_router *router, int source, int node,
+static void note_headers(const struct sparse_router *router, int source, int first, int count,
                          struct sparse_ref at)
 {
     struct alltoallv *call = (struct alltoallv *)router;
     call->sightings = sparse_grow(call->builder, call->sightings, call->sighting_count,
                                   &call->sighting_room, sizeof *call->sightings);
-    call->sightings[call->sighting_count++] =
-        (struct sighting){source, node, (char *)(uintptr_t)at.offset};
+    struct sparse_headers headers = {(char *)(uintptr_t)at.offset, call->sent.each};
+    call->sightings[call->sighting_count++] = (struct sighting){source, first, count, headers};
+    sparse_watch_headers(call->builder, headers, count);
 }
 
-static int by_source_and_node(const void *left, const void *right)
+/* Two that share a target are equal. */
+static int by_source_and_targets(const void *left, const void *right)
 {
     const struct sighting *a = left, *b = right;
-    return a->source != b->source ? a->source - b->source : a->node - b->node;
+    return a->source != b->source
+               ? a->source - b->source
+               : (a->first >= b->first + b->count) - (b->first >= a->first + a->count);
 }
 
 static void measure_payloads(const struct sparse_router *router, int source, int first, int count,
@@ -63,11 +68,11 @@ static void measure_payloads(const struct sparse_router *router, int source, int
     const struct sparse_problem *problem = call->builder->problem;
     struct sparse_headers headers = call->sent;
     if (source != problem->position) {
-        struct sighting key = {source, sparse_layout_node_at(problem->layout, first), NULL};
+        struct sighting key = {source, first, .count = count};
         const struct sighting *seen =
-            bsearch(&key, call->sightings, call->sighting_count, sizeof key, by_source_and_node);
-        headers.memory = seen->headers;
-        first -= sparse_node_start(problem->layout, key.node);
+            bsearch(&key, call->sightings, call->sighting_count, sizeof key, by_source_and_targets);
+        headers = seen->headers;
+        first -= seen->first;
     }
     for (int i = 0; i < count; i++)
         blocks[i].bytes = sparse_payload_bytes(headers, first + i);
@@ -91,9 +96,7 @@ static void read_headers(void *context, size_t index)
 {
     const struct alltoallv *call = context;
     (void)index;
-    for (int position = 0; position < call->builder->problem->layout->ranks; position++)
-        sparse_read_header(call->builder, call->received, position,
-                           sparse_incoming(call->builder->problem, position));
+    sparse_read_headers(call->builder, call->received);
 }
 
 /* Notes that a block passes through this rank. */
@@ -128,6 +131,7 @@ static size_t find_busy_passes(struct alltoallv *call)
     const struct sparse_layout *layout = builder->problem->layout;
     int me = builder->problem->position;
     size_t local = 0;
+    call->busy_count = call->busy_room = 0;
     call->busy = sparse_grow(call->builder, NULL, 0, &call->busy_room, sizeof *call->busy);
     for (int position = 0; position < layout->ranks; position++) {
         size_t bytes = sparse_max(sparse_payload_bytes(call->sent, position),
@@ -138,17 +142,28 @@ static size_t find_busy_passes(struct alltoallv *call)
             note_busy(call, me, position, bytes);
     }
     for (const struct sighting *seen = call->sightings;
-         seen < call->sightings + call->sighting_count; seen++) {
-        struct sparse_headers headers = {seen->headers, call->sent.each};
-        int first = sparse_node_start(layout, seen->node),
-            count = sparse_node_size(layout, seen->node);
-        for (int target = 0; target < count; target++)
-            note_busy(call, seen->source, first + target, sparse_payload_bytes(headers, target));
-    }
+         seen < call->sightings + call->sighting_count; seen++)
+        for (int i = 0; i < seen->count; i++)
+            note_busy(call, seen->source, seen->first + i, sparse_payload_bytes(seen->headers, i));
     qsort(call->busy, call->busy_count, sizeof *call->busy, by_pass);
     call->regular.busy = call->busy;
     call->regular.busy_count = call->busy_count;
     return local;
+}
+
+/* Whether blocks like these had better travel inside their headers, which saves a round but pads
+ * each to the largest and copies it twice. The padding is lost if the next blocks are small. */
+static bool fit_in_headers(const struct sparse_problem *problem, double largest, double mean)
+{
+    /* Tuning constants: bytes a second; and the rounds that all headers may take at a port. */
+    const double copy_rate = 8e9, most_rounds = 8;
+    const struct sparse_network *network = &problem->network;
+    double ranks = problem->layout->ranks, node = problem->layout->largest_node;
+    double round = network->latency + 2 * network->overhead;
+    double per_byte = node * (ranks - node) / network->bandwidth;
+    return (largest - mean) * per_byte + 2 * ranks * largest / copy_rate < round &&
+           largest * per_byte < most_rounds * round &&
+           largest * node * ranks < (double)problem->max_scratch / 8;
 }
 
 /* Every rank has heard from every other, so all find the same bound on the blocks. */
@@ -157,39 +172,46 @@ static void route_payloads(void *context)
     struct alltoallv *call = context;
     struct sparse_router *router = &call->regular.router;
     const struct sparse_problem *problem = call->builder->problem;
-    size_t bits = 0;
-    for (int position = 0; position < problem->layout->ranks; position++)
-        bits = sparse_max(bits, sparse_header_at(call->received, position)->largest_bits);
+    size_t largest = 0, total = 0;
+    for (int position = 0; position < problem->layout->ranks; position++) {
+        const struct sparse_header *header = sparse_header_at(call->received, position);
+        largest = sparse_max(largest, sparse_size_of_code(header->largest));
+        total += sparse_size_of_code(header->mean);
+    }
+    bool fit = fit_in_headers(problem, (double)largest, (double)total / problem->layout->ranks);
+    call->builder->plan->usual_block = fit ? largest : 0;
+    sparse_hierarchy_resume(call->regular.h);
     sparse_plan_once(call->builder, read_headers, call);
-    if (!bits)
+    if (largest <= call->sent.each - sizeof(struct sparse_header))
         return;
-    qsort(call->sightings, call->sighting_count, sizeof *call->sightings, by_source_and_node);
     router->in_place = problem->in_place;
     router->outgoing = outgoing_payload;
     router->incoming = incoming_payload;
     router->measure = measure_payloads;
     router->holds = NULL;
-    sparse_alltoall_shape(&call->regular, (size_t)1 << bits);
+    sparse_alltoall_shape(&call->regular, largest);
     /* Another component must be called equally often by all. */
-    sparse_alltoall_route(&call->regular,
-                          problem->delegates ? (size_t)1 << bits : find_busy_passes(call));
+    sparse_alltoall_route(&call->regular, problem->delegates ? largest : find_busy_passes(call));
 }
 
 static void write_headers(void *context, size_t index)
 {
     const struct alltoallv *call = context;
     const struct sparse_problem *problem = call->builder->problem;
-    int bits = 0;
+    size_t largest = 0, total = 0;
     (void)index;
     for (int position = 0; position < problem->layout->ranks; position++) {
-        sparse_write_header(call->builder, call->sent, position,
-                            sparse_outgoing(problem, position));
-        /* Blocks inside headers count as none, and the others are longer than one byte. */
-        while (sparse_payload_bytes(call->sent, position) > (size_t)1 << bits)
-            bits++;
+        struct sparse_block block = sparse_outgoing(problem, position);
+        sparse_write_header(call->builder, call->sent, position, block);
+        largest = sparse_max(largest, block.bytes);
+        total += block.bytes;
     }
-    for (int position = 0; position < problem->layout->ranks; position++)
-        sparse_header_at(call->sent, position)->largest_bits = bits;
+    unsigned largest_code = sparse_code_of_size(largest);
+    unsigned mean_code = sparse_code_of_size(total / problem->layout->ranks);
+    for (int position = 0; position < problem->layout->ranks; position++) {
+        sparse_header_at(call->sent, position)->largest = largest_code;
+        sparse_header_at(call->sent, position)->mean = mean_code;
+    }
 }
 
 /* Whole nodes at a time, in scratch that stays for the planning of the blocks. */
@@ -215,14 +237,17 @@ void sparse_plan_alltoallv(struct sparse_builder *builder)
 {
     const struct sparse_layout *layout = builder->problem->layout;
     size_t traffic = (size_t)layout->largest_node * layout->ranks;
+    size_t inside = builder->plan->expected_block;
     struct alltoallv *call = builder->context = sparse_keep(builder, 1, sizeof *call);
     if (!sparse_alltoall_prepare(builder, &call->regular, SPARSE_USUAL_BLOCK))
         return;
     call->builder = builder;
-    call->sent = sparse_new_headers(builder, layout->ranks, traffic);
-    call->received = sparse_new_headers(builder, layout->ranks, traffic);
+    call->sent = sparse_new_headers(builder, layout->ranks, traffic, inside);
+    call->received = sparse_new_headers(builder, layout->ranks, traffic, inside);
     call->sightings = sparse_grow(builder, NULL, 0, &call->sighting_room, sizeof *call->sightings);
     sparse_plan_once(builder, write_headers, call);
     route_headers(call);
+    qsort(call->sightings, call->sighting_count, sizeof *call->sightings, by_source_and_targets);
+    sparse_watch_headers(builder, call->received, layout->ranks);
     builder->resume = route_payloads;
 }

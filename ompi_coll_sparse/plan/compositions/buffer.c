@@ -1,6 +1,6 @@
 #include "plan/compositions/buffer.h"
 
-static struct sparse_block blocks_of_node(const struct sparse_layout *layout,
+struct sparse_block sparse_blocks_of_node(const struct sparse_layout *layout,
                                           const struct sparse_buffer *buffer, int node)
 {
     size_t start = sparse_bytes_before(buffer, sparse_node_start(layout, node));
@@ -15,8 +15,9 @@ size_t sparse_largest_part(const struct sparse_layout *layout, const struct spar
         return buffer->block * (layout->nodes > 1 ? layout->largest_node : 1);
     size_t largest = 0;
     for (int i = 0; i < (int)sparse_window_count(layout); i++)
-        largest = sparse_max(largest, layout->nodes > 1 ? blocks_of_node(layout, buffer, i).bytes
-                                                        : sparse_block_at(buffer, i).bytes);
+        largest =
+            sparse_max(largest, layout->nodes > 1 ? sparse_blocks_of_node(layout, buffer, i).bytes
+                                                  : sparse_block_at(buffer, i).bytes);
     return largest;
 }
 
@@ -42,7 +43,7 @@ struct sparse_block *sparse_parts_of_nodes(const struct sparse_hierarchy *h,
     struct sparse_block *parts = sparse_temporary(h->builder, h->nodes.size, sizeof *parts);
     for (int node = 0; node < h->nodes.size; node++) {
         int first = sparse_node_start(h->problem->layout, node);
-        parts[node] = in_window(h, blocks_of_node(h->problem->layout, buffer, node), index,
+        parts[node] = in_window(h, sparse_blocks_of_node(h->problem->layout, buffer, node), index,
                                 buffer->undivided ? sparse_bytes_before(buffer, first) : 0);
     }
     return parts;

@@ -38,6 +38,9 @@ static inline struct sparse_block sparse_block_at(const struct sparse_buffer *bu
         sparse_bytes_before(buffer, position + 1) - start};
 }
 
+struct sparse_block sparse_blocks_of_node(const struct sparse_layout *layout,
+                                          const struct sparse_buffer *buffer, int node);
+
 /* What is cut into windows, at its longest. */
 size_t sparse_largest_part(const struct sparse_layout *layout, const struct sparse_buffer *buffer);
 

@@ -59,7 +59,7 @@ static int in_order(const void *left, const void *right)
     const struct sparse_bundle *a = left, *b = right;
     if (a->order != b->order)
         return a->order < b->order ? -1 : 1;
-    return a->source != b->source ? a->source - b->source : a->target_node - b->target_node;
+    return a->source != b->source ? a->source - b->source : a->first - b->first;
 }
 
 void sparse_sort_bundles(struct sparse_bundles list)
@@ -74,7 +74,7 @@ struct sparse_bundles sparse_room_for_bundles(const struct sparse_traffic *segme
         sparse_temporary(segment->builder, room, sizeof(struct sparse_bundle)), 0};
 }
 
-/* Each source keeps to one rail, so that the rank that carries it can send its own. */
+/* Each source keeps to the rails that it carries, so that it can send its own. */
 static void assign_link(const struct sparse_traffic *segment, struct sparse_bundle *bundle,
                         int peer)
 {
@@ -84,31 +84,47 @@ static void assign_link(const struct sparse_traffic *segment, struct sparse_bund
                           : sparse_smaller(segment->router->rails,
                                            sparse_rails(&builder->links, builder->node, peer));
     bundle->peer = peer;
-    bundle->rail =
-        (bundle->source - sparse_node_start(builder->problem->layout, bundle->source_node)) % rails;
+    bundle->rail = sparse_rail_from(&builder->links, bundle->source_node, bundle->target_node,
+                                    bundle->source - sparse_node_start(builder->problem->layout,
+                                                                       bundle->source_node),
+                                    bundle->share) %
+                   rails;
     bundle->carrier =
         delegated ? 0 : sparse_carrier(&builder->links, builder->node, peer, bundle->rail);
+}
+
+static void add_bundle(struct sparse_traffic *segment, struct sparse_bundle bundle, int peer)
+{
+    if (peer >= 0)
+        assign_link(segment, &bundle, peer);
+    bundle.holder = peer >= 0 ? bundle.carrier : bundle.source - segment->builder->node_start;
+    if (segment->here.count == segment->room) {
+        struct sparse_bundles larger =
+            sparse_room_for_bundles(segment, segment->room = 2 * segment->room + 16);
+        for (; larger.count < segment->here.count; larger.count++)
+            larger.bundles[larger.count] = segment->here.bundles[larger.count];
+        segment->here = larger;
+    }
+    segment->here.bundles[segment->here.count++] = bundle;
 }
 
 /* Adds the bundles from one node to another, which have come from `peer`; or start here, if -1. */
 static void add_bundles(struct sparse_traffic *segment, int source_node, int target_node, int peer)
 {
-    struct sparse_bundle bundle = {
-        .source_node = source_node, .target_node = target_node, .packed = peer >= 0};
-    bundle.count = group_on(segment, target_node, source_node, &bundle.first);
-    int sources = group_on(segment, source_node, target_node, &bundle.source);
-    for (int i = 0; bundle.count > 0 && i < sources; i++, bundle.source++) {
-        if (peer >= 0)
-            assign_link(segment, &bundle, peer);
-        bundle.holder = peer >= 0 ? bundle.carrier : bundle.source - segment->builder->node_start;
-        if (segment->here.count == segment->room) {
-            struct sparse_bundles larger =
-                sparse_room_for_bundles(segment, segment->room = 2 * segment->room + 16);
-            for (; larger.count < segment->here.count; larger.count++)
-                larger.bundles[larger.count] = segment->here.bundles[larger.count];
-            segment->here = larger;
-        }
-        segment->here.bundles[segment->here.count++] = bundle;
+    const struct sparse_layout *layout = segment->builder->problem->layout;
+    int first_source, sources = group_on(segment, source_node, target_node, &first_source);
+    int first, count = group_on(segment, target_node, source_node, &first);
+    int start = sparse_node_start(layout, target_node),
+        size = sparse_node_size(layout, target_node);
+    int shares = segment->router->rails_of_source;
+    for (int share = 0; share < shares; share++) {
+        int from = sparse_larger(first, start + sparse_share_start(size, shares, share));
+        int to = sparse_smaller(first + count, start + sparse_share_start(size, shares, share + 1));
+        for (int i = 0; from < to && i < sources; i++)
+            add_bundle(segment,
+                       (struct sparse_bundle){first_source + i, source_node, target_node, from,
+                                              to - from, share, .packed = peer >= 0},
+                       peer);
     }
 }
 

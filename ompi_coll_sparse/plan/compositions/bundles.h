@@ -8,6 +8,7 @@
 struct sparse_bundle {
     int source, source_node, target_node;
     int first, count;        /* the positions of its targets */
+    int share;               /* of the target node's ranks, where a source has several rails */
     int holder;              /* on this node */
     int peer, rail, carrier; /* of the link that it takes in this phase */
     long long order;

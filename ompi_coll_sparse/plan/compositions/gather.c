@@ -112,11 +112,13 @@ static void plan_segment(void *context, size_t index)
                           call->of_nodes[node].at);
 }
 
-struct sparse_demand sparse_gather_demand(const struct sparse_layout *layout, size_t block)
+struct sparse_demand sparse_gather_demand(const struct sparse_problem *problem, size_t block)
 {
+    const struct sparse_layout *layout = problem->layout;
     size_t copies = layout->nodes > 1 ? 4 : 3 * (size_t)layout->ranks;
     return (struct sparse_demand){
-        SPARSE_GATHER, sparse_largest_part(layout, &(struct sparse_buffer){.block = block}), 1,
+        sparse_gathers(problem) ? SPARSE_GATHER : SPARSE_SCATTER,
+        sparse_largest_part(layout, &(struct sparse_buffer){.block = block}), 1,
         .node_copies = copies};
 }
 
@@ -133,5 +135,5 @@ void sparse_plan_gather(struct sparse_builder *builder)
     struct sparse_buffer buffer =
         sparse_users_buffer(problem, sparse_gathers(problem) ? SPARSE_OUTPUT : SPARSE_INPUT);
     sparse_gather_or_scatter(
-        sparse_hierarchy(builder, sparse_gather_demand(problem->layout, problem->bytes)), &buffer);
+        sparse_hierarchy(builder, sparse_gather_demand(problem, problem->bytes)), &buffer);
 }

@@ -1,5 +1,6 @@
 /* Gatherv and scatterv: a gather or scatter of the headers, and then one of the blocks along the
- * same trees. In between, each node tells all of its ranks the headers that it has seen. */
+ * same trees. Where there are several nodes, each tells all of its ranks the headers that it has
+ * seen, for the sake of its carriers. */
 #include "plan/algorithms/tree.h"
 #include "plan/compositions/compositions.h"
 #include "plan/compositions/gather.h"
@@ -11,15 +12,14 @@ struct gatherv {
     struct sparse_headers headers; /* by position */
 };
 
-/* The headers as parts of one segment, whatever the schedule for the blocks is. */
-static struct sparse_block *header_parts(const struct gatherv *call, bool of_nodes)
+static struct sparse_block *headers_of_nodes(const struct gatherv *call)
 {
-    struct sparse_hierarchy whole = *call->h;
+    const struct sparse_hierarchy *h = call->h;
     struct sparse_buffer all = {sparse_address(call->headers.memory), .block = call->headers.each};
-    whole.schedule.segment = all.block * whole.problem->layout->ranks;
-    return of_nodes ? sparse_parts_of_nodes(&whole, &all, 0)
-                    : sparse_by_member(
-                          &whole, sparse_parts_of_ranks(&whole, &all, 0, whole.nodes.me).blocks);
+    struct sparse_block *parts = sparse_temporary(h->builder, h->nodes.size, sizeof *parts);
+    for (int node = 0; node < h->nodes.size; node++)
+        parts[node] = sparse_blocks_of_node(h->problem->layout, &all, node);
+    return parts;
 }
 
 /* Another component needs all leaders to agree on the sizes, so then every node sees every
@@ -39,17 +39,17 @@ static void gather_headers(void *context, size_t index)
     int holder = sparse_is_delegated(&h->nodes) ? 0 : sparse_rooted_holder(h);
     int top = sparse_member(&h->node, holder);
     struct sparse_team nodes = sparse_held_by(&h->nodes, holder);
-    struct sparse_block *of_nodes = header_parts(call, true);
+    struct sparse_block *of_nodes = headers_of_nodes(call);
     (void)index;
     sparse_write_header(h->builder, call->headers, position,
                         sparse_outgoing(h->problem, h->problem->root));
+    struct sparse_block ours = of_nodes[nodes.me];
     sparse_gather(&h->node, top, sparse_address(sparse_header_at(call->headers, position)),
-                  header_parts(call, false));
+                  sparse_by_member(h, sparse_split(&h->node, ours.at, ours.bytes, h->node.size)));
     if (sparse_is_delegated(&nodes))
-        sparse_allgather(&nodes, of_nodes[nodes.me].at, of_nodes);
+        sparse_allgather(&nodes, ours.at, of_nodes);
     else
-        sparse_gather(&nodes, h->root_node, of_nodes[nodes.me].at, of_nodes);
-    /* For the carriers. A rank of the node's own tree has seen all that it needs. */
+        sparse_gather(&nodes, h->root_node, ours.at, of_nodes);
     if (nodes.size > 1)
         sparse_bcast_row(&h->node, top, seen_here(h, of_nodes));
 }
@@ -58,7 +58,7 @@ static void scatter_headers(void *context, size_t index)
 {
     const struct gatherv *call = context;
     const struct sparse_hierarchy *h = call->h;
-    struct sparse_block *of_nodes = header_parts(call, true);
+    struct sparse_block *of_nodes = headers_of_nodes(call);
     struct sparse_row all = sparse_whole_row(of_nodes, h->nodes.size);
     bool all_have_them = h->root >= 0 || sparse_node_is_flat(h);
     (void)index;
@@ -86,11 +86,8 @@ static void read_headers(void *context, size_t index)
     if (!sparse_gathers(problem))
         sparse_read_header(call->h->builder, call->headers, problem->position,
                            sparse_incoming(problem, problem->root));
-    for (int position = 0; sparse_gathers(problem) && problem->position == problem->root &&
-                           position < problem->layout->ranks;
-         position++)
-        sparse_read_header(call->h->builder, call->headers, position,
-                           sparse_incoming(problem, position));
+    else if (problem->position == problem->root)
+        sparse_read_headers(call->h->builder, call->headers);
 }
 
 static void move_blocks(void *context)
@@ -103,6 +100,7 @@ static void move_blocks(void *context)
     size_t *starts = sparse_keep(builder, ranks + 1, sizeof *starts);
     for (int position = 0; position < ranks; position++)
         starts[position + 1] = starts[position] + sparse_payload_bytes(call->headers, position);
+    sparse_hierarchy_resume(call->h);
     buffer.places = buffer.starts;
     buffer.starts = starts;
     sparse_plan_once(builder, read_headers, call);
@@ -123,7 +121,7 @@ static bool is_a_star(const struct sparse_hierarchy *h)
 void sparse_plan_gatherv(struct sparse_builder *builder)
 {
     const struct sparse_layout *layout = builder->problem->layout;
-    struct sparse_demand demand = sparse_gather_demand(layout, SPARSE_USUAL_BLOCK);
+    struct sparse_demand demand = sparse_gather_demand(builder->problem, SPARSE_USUAL_BLOCK);
     demand.unknown_size = true;
     struct sparse_hierarchy *h = sparse_hierarchy(builder, demand);
     if (is_a_star(h)) {
@@ -131,7 +129,8 @@ void sparse_plan_gatherv(struct sparse_builder *builder)
         return;
     }
     struct gatherv *call = builder->context = sparse_keep(builder, 1, sizeof *call);
-    *call = (struct gatherv){h, sparse_new_headers(builder, layout->ranks, layout->ranks)};
+    *call = (struct gatherv){h, sparse_new_headers(builder, layout->ranks, layout->ranks, 0)};
     sparse_plan_once(builder, sparse_gathers(h->problem) ? gather_headers : scatter_headers, call);
+    sparse_watch_headers(builder, call->headers, layout->ranks);
     builder->resume = move_blocks;
 }

@@ -4,11 +4,12 @@
 #ifndef SPARSE_HEADER_H
 #define SPARSE_HEADER_H
 
+#include "plan/builder/lengths.h"
 #include "plan/teams/blocks.h"
 
 struct sparse_header {
-    uint64_t length : 56;
-    uint64_t largest_bits : 8; /* its source has no payload over 2^largest_bits bytes */
+    uint64_t length : 48;
+    uint64_t largest : 8, mean : 8; /* of all its source's blocks in an alltoallv, as size codes */
     char inside[];
 };
 
@@ -20,9 +21,26 @@ struct sparse_headers {
 /* Tuning constant: a block that ranks know nothing about is taken to be this long. */
 enum { SPARSE_USUAL_BLOCK = 4 << 10 };
 
-/* `count` headers of length 0, of a size that suits `traffic` of them passing a port. */
+/* A size code has an exponent, and two bits of mantissa. */
+static inline size_t sparse_size_of_code(unsigned code)
+{
+    return code ? (size_t)(4 + code % 4) << code / 4 : 0;
+}
+
+/* Rounds up. */
+unsigned sparse_code_of_size(size_t bytes);
+
+/* `count` headers of length 0, of a size that suits `traffic` of them passing a port. They hold
+ * blocks of `inside` bytes at least. */
 struct sparse_headers sparse_new_headers(struct sparse_builder *builder, size_t count,
-                                         size_t traffic);
+                                         size_t traffic, size_t inside);
+
+/* The second part of the plan depends on the lengths in the first `count`. */
+static inline void sparse_watch_headers(struct sparse_builder *builder,
+                                        struct sparse_headers headers, size_t count)
+{
+    sparse_watch_lengths(builder, headers.memory, count, headers.each);
+}
 
 static inline struct sparse_header *sparse_header_at(struct sparse_headers headers, size_t index)
 {
@@ -41,5 +59,7 @@ void sparse_write_header(struct sparse_builder *builder, struct sparse_headers h
 /* Delivers a block that is inside. Fails if the block is longer than `room`. */
 void sparse_read_header(struct sparse_builder *builder, struct sparse_headers headers, size_t index,
                         struct sparse_block room);
+/* The same for a header from every position. */
+void sparse_read_headers(struct sparse_builder *builder, struct sparse_headers headers);
 
 #endif

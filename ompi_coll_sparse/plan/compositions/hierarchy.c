@@ -91,37 +91,22 @@ struct sparse_hierarchy *sparse_hierarchy(struct sparse_builder *builder,
     return h;
 }
 
+void sparse_hierarchy_resume(struct sparse_hierarchy *h)
+{
+    h->queues[0] = h->queues[1] = (struct sparse_queue){0};
+}
+
 void sparse_set_root(struct sparse_hierarchy *h, int position)
 {
     h->root_node = sparse_layout_node_at(h->problem->layout, position);
     h->root = h->root_node == h->builder->node ? position - h->builder->node_start : -1;
 }
 
-/* Libraries pass arrays of records as arrays of a predefined type, with an op that takes whole
- * records. If the vector must be cut, it is cut at a count that most record sizes divide. */
-static size_t uncut_unit(const struct sparse_problem *problem)
-{
-    static const size_t divisible[] = {720720, 5040, 840, 60, 12, 1};
-    size_t room =
-        sparse_min(problem->max_scratch / 3, problem->delegates ? SPARSE_MAX_SEGMENT : SIZE_MAX);
-    size_t elements = sparse_max(room / problem->unit, 1);
-    if (problem->bytes <= room)
-        return problem->bytes;
-    const size_t *count = divisible;
-    while (*count > elements)
-        count++;
-    return elements / *count * *count * problem->unit;
-}
-
-struct sparse_demand sparse_reduction_demand(struct sparse_builder *builder,
+struct sparse_demand sparse_reduction_demand(const struct sparse_problem *problem,
                                              enum sparse_collective stage, size_t bytes,
                                              size_t parts)
 {
-    struct sparse_problem *problem = &builder->plan->problem;
     const struct sparse_layout *layout = problem->layout;
-    if (problem->uncut && stage != SPARSE_REDUCE_SCATTER)
-        problem->unit = uncut_unit(problem);
-    problem->uncut = false;
     /* In order, operands land before they are combined, and are packed again if they cannot be. */
     size_t operands = !sparse_keeps_order(problem)        ? 0
                       : sparse_layout_consecutive(layout) ? layout->largest_node

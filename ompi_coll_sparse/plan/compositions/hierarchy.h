@@ -26,10 +26,12 @@ struct sparse_hierarchy {
 /* Lasts as long as the builder. */
 struct sparse_hierarchy *sparse_hierarchy(struct sparse_builder *builder,
                                           struct sparse_demand demand);
+/* Before a second part, which must not use the memory of an earlier one. */
+void sparse_hierarchy_resume(struct sparse_hierarchy *h);
 void sparse_set_root(struct sparse_hierarchy *h, int position);
 
 /* What a reduction of `bytes` demands, if a segment holds `parts` windows of that. */
-struct sparse_demand sparse_reduction_demand(struct sparse_builder *builder,
+struct sparse_demand sparse_reduction_demand(const struct sparse_problem *problem,
                                              enum sparse_collective stage, size_t bytes,
                                              size_t parts);
 

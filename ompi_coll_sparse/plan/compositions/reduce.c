@@ -30,7 +30,7 @@ void sparse_plan_reduce(struct sparse_builder *builder)
 {
     const struct sparse_problem *problem = builder->problem;
     struct sparse_hierarchy *h = sparse_hierarchy(
-        builder, sparse_reduction_demand(builder, SPARSE_REDUCE, problem->bytes, 1));
+        builder, sparse_reduction_demand(problem, SPARSE_REDUCE, problem->bytes, 1));
     if (h->fits)
         sparse_in_segments(h, problem->bytes, plan_segment, h);
     else

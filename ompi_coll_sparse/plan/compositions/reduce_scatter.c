@@ -119,14 +119,14 @@ void sparse_plan_reduce_scatter(struct sparse_builder *builder)
         .input = sparse_users_buffer(problem, SPARSE_INPUT),
         .result = {sparse_ref(SPARSE_OUTPUT, 0), sparse_output_bytes(problem)}};
     size_t largest = sparse_largest_part(layout, &call.input);
-    struct sparse_demand demand = sparse_reduction_demand(builder, SPARSE_REDUCE_SCATTER, largest,
+    struct sparse_demand demand = sparse_reduction_demand(problem, SPARSE_REDUCE_SCATTER, largest,
                                                           sparse_window_count(layout));
     demand.vacant = sparse_vacant_share(layout, &call.input);
     call.h = sparse_hierarchy(builder, demand);
     call.input.undivided = !call.h->fits || (layout->nodes > 1 && !sparse_may_regroup(problem));
     if (call.input.undivided) {
         largest = sparse_input_bytes(problem);
-        demand = sparse_reduction_demand(builder, SPARSE_REDUCE, largest, 1);
+        demand = sparse_reduction_demand(problem, SPARSE_REDUCE, largest, 1);
         demand.node_copies += SCATTER_COPIES;
         call.h = sparse_hierarchy(builder, demand);
     }

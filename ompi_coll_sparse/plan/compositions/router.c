@@ -5,7 +5,7 @@
 static void note_held(const struct sparse_traffic *segment, const struct sparse_bundle *bundle)
 {
     if (segment->router->holds)
-        segment->router->holds(segment->router, bundle->source, bundle->target_node,
+        segment->router->holds(segment->router, bundle->source, bundle->first, bundle->count,
                                bundle->data.at);
 }
 

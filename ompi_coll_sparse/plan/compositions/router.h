@@ -13,7 +13,7 @@ struct sparse_router {
     const struct sparse_hierarchy *h;
     struct sparse_team node, nodes;
     struct sparse_route route;
-    int rails;
+    int rails, rails_of_source; /* between two nodes; and how many of them one source uses */
     bool in_place;
 
     int distances; /* of one sign, in a segment */
@@ -27,8 +27,9 @@ struct sparse_router {
      * asked of blocks that pass through this rank. */
     void (*measure)(const struct sparse_router *router, int source, int first, int count,
                     struct sparse_block *blocks);
-    /* If set, told where this rank has a source's pieces for a node, side by side. */
-    void (*holds)(const struct sparse_router *router, int source, int node, struct sparse_ref at);
+    /* If set, told where this rank has such blocks' pieces, side by side. */
+    void (*holds)(const struct sparse_router *router, int source, int first, int count,
+                  struct sparse_ref at);
     /* Called while the first messages are on their way. */
     void (*meanwhile)(const struct sparse_router *router, size_t segment);
 };

@@ -97,7 +97,7 @@ void sparse_plan_scan(struct sparse_builder *builder)
 {
     const struct sparse_problem *problem = builder->problem;
     const struct sparse_layout *layout = problem->layout;
-    struct sparse_demand demand = sparse_reduction_demand(builder, SPARSE_SCAN, problem->bytes, 1);
+    struct sparse_demand demand = sparse_reduction_demand(problem, SPARSE_SCAN, problem->bytes, 1);
     demand.node_copies = 8 + (size_t)layout->largest_node;
     bool in_stages = layout->nodes == 1 || sparse_may_regroup(problem);
     if (!in_stages && is_worth_gathering(problem)) {

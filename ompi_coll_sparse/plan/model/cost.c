@@ -10,11 +10,6 @@ static const double COPY_RATE = 4e9;
 /* And the bytes a second that it copies or combines. */
 static const double HOLDER_RATE = 8e9;
 
-static double larger(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *model, int peers,
                        double bytes, enum sparse_flow flow)
 {
@@ -26,17 +21,19 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
     size_t links = sparse_divide_up(peers * rails, model->carriers);
     double work = (double)(links * messages) * network->overhead;
     if (model->carriers > 1)
-        work = larger(work,
-                      (double)(peers * rails * messages) * HANDOVER + peers * bytes / HOLDER_RATE);
+        work = sparse_longer(work, (double)(peers * rails * messages) * HANDOVER +
+                                       peers * bytes / HOLDER_RATE);
     double port = peers * bytes / network->bandwidth;
     double connection = bytes / (double)rails / network->connection;
     /* Passing messages to their carriers and back takes about as long as one overhead. */
     double fixed = (model->carriers > 1 ? 2 : 1) * network->overhead;
-    double wire = larger(port, connection) + network->overhead;
+    double wire = sparse_longer(port, connection) + network->overhead;
     double ways = flow == SPARSE_BOTH_WAYS ? 2 : 1;
-    cost->time += larger(network->latency + fixed + larger(work, wire), ways * work);
+    double time = sparse_longer(network->latency + fixed + sparse_longer(work, wire), ways * work);
+    cost->time += time;
+    cost->overlapped += flow == SPARSE_BOTH_WAYS ? time : 0;
     cost->port += port;
-    cost->connection = larger(cost->connection, connection);
+    cost->connection = sparse_longer(cost->connection, connection);
     cost->work += ways * work;
     cost->load += peers * ((double)(rails * messages) * network->overhead + bytes / COPY_RATE);
     cost->traffic += ways * peers * bytes;
@@ -45,25 +42,29 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
 
 struct sparse_cost sparse_cost_then(struct sparse_cost first, struct sparse_cost second)
 {
-    return (struct sparse_cost){
-        first.time + second.time, first.port + second.port, first.connection + second.connection,
-        first.work + second.work, first.load + second.load, first.traffic + second.traffic,
-        first.lags + second.lags};
+    return (struct sparse_cost){first.time + second.time,
+                                first.port + second.port,
+                                first.connection + second.connection,
+                                first.work + second.work,
+                                first.load + second.load,
+                                first.traffic + second.traffic,
+                                first.overlapped + second.overlapped,
+                                first.lags + second.lags};
 }
 
 struct sparse_cost sparse_cost_beside(struct sparse_cost first, struct sparse_cost second)
 {
     struct sparse_cost both = sparse_cost_then(first, second);
-    both.port = larger(first.port, second.port);
-    both.connection = larger(first.connection, second.connection);
+    both.port = sparse_longer(first.port, second.port);
+    both.connection = sparse_longer(first.connection, second.connection);
     return both;
 }
 
 struct sparse_cost sparse_cost_times(struct sparse_cost cost, int times)
 {
-    return (struct sparse_cost){cost.time * times, cost.port * times, cost.connection * times,
-                                cost.work * times, cost.load * times, cost.traffic * times,
-                                cost.lags * times};
+    return (struct sparse_cost){cost.time * times,       cost.port * times, cost.connection * times,
+                                cost.work * times,       cost.load * times, cost.traffic * times,
+                                cost.overlapped * times, cost.lags * times};
 }
 
 double sparse_cost_part(const struct sparse_model *model, double bytes, int count)

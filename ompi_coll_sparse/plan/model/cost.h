@@ -20,10 +20,16 @@ struct sparse_model {
 struct sparse_cost {
     double time;
     double port, connection, work;
-    double load;    /* the work for messages that a node sends, of all its ranks together */
-    double traffic; /* bytes into and out of the busiest node, which bound its scratch */
-    int lags;       /* the rounds that overlap other segments */
+    double load;       /* the work for messages that a node sends, of all its ranks together */
+    double traffic;    /* bytes into and out of the busiest node, which bound its scratch */
+    double overlapped; /* the part of `time` in the rounds below */
+    int lags;          /* the rounds that overlap other segments */
 };
+
+static inline double sparse_longer(double seconds, double other)
+{
+    return seconds > other ? seconds : other;
+}
 
 enum sparse_flow { SPARSE_ONE_WAY, SPARSE_BOTH_WAYS };
 

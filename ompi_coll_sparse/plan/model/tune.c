@@ -78,11 +78,6 @@ static size_t operands_in_message(const struct sparse_problem *problem)
     return problem->fixed_order ? 8 * (size_t)sparse_log2(layout->ranks) : 4;
 }
 
-static double larger(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 static double pipeline_time(const struct search *search, struct sparse_cost cost,
                             struct sparse_schedule schedule)
 {
@@ -97,17 +92,20 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
     if (stage == SPARSE_ALLREDUCE) /* up through the node, and down again */
         in_node *= 2;
     /* Ranks wait for each other a little in every segment. */
-    double gap = larger(larger(cost.port, cost.connection), cost.work + in_node) +
+    double gap = sparse_longer(sparse_longer(cost.port, cost.connection), cost.work + in_node) +
                  search->model.network.overhead;
-    /* A round that waits for the one before takes its share of the whole time. */
-    if (cost.lags > 0)
-        gap = larger(gap, cost.time * sparse_larger(cost.lags - schedule.lags, 1) / cost.lags / 2);
+    /* A segment starts an exchange once the one two before it has ended that. Rounds that get no
+     * lag of their own hold up the pipeline together. */
+    size_t stalls = schedule.lags ? (segments - 1) / 2 : segments - 1;
+    double stall =
+        cost.overlapped * sparse_larger(cost.lags - schedule.lags, 1) / sparse_larger(cost.lags, 1);
     /* Messages that are shared out are not free: they keep the ranks from their other work. */
     const struct sparse_layout *layout = search->problem->layout;
     double load = search->model.carriers > 1 ? cost.load * LOAD_WEIGHT * layout->nodes /
                                                    sparse_larger(layout->ranks, 4 * layout->nodes)
                                              : 0;
-    return cost.time + in_node + load + (double)(segments - 1) * (gap + load);
+    return cost.time + in_node + (double)segments * load +
+           sparse_longer((double)(segments - 1) * gap, (double)stalls * stall);
 }
 
 /* Returns the segment that it has tried. */
@@ -146,8 +144,8 @@ static void try_radix(struct search *search, enum sparse_algorithm algorithm, in
     if (wants_one_segment(problem, SPARSE_INTER_NODE))
         fixed = LARGEST_SCRATCH;
     else if (!fixed && demand.unknown_size)
-        /* A relay starts on a segment once it has all of it. */
-        fixed = radix < search->model.nodes
+        /* In a gather, a relay starts on a segment once it has all of it. */
+        fixed = radix < search->model.nodes && demand.stage == SPARSE_GATHER
                     ? sparse_max(UNKNOWN_SEGMENT / 4 / search->model.nodes, SMALLEST_SEGMENT)
                     : UNKNOWN_SEGMENT;
     size_t segment = try_segment(search, algorithm, fixed ? fixed : SIZE_MAX);
