@@ -62,7 +62,7 @@ static bool is_alltoall(enum sparse_collective collective)
 static void deliver_headers(const struct sparse_plan *plan, size_t block)
 {
     enum { HEADER = 16 };
-    struct sparse_header header = {block, block > HEADER / 2 ? sparse_log2((int)block) : 0};
+    struct sparse_header header = {block, sparse_code_of_size(block), sparse_code_of_size(block)};
     for (const struct sparse_step *step = plan->steps; step->kind != SPARSE_MORE; step++) {
         if (step->target.space != SPARSE_ADDRESS || !step->target.offset || step->bytes % HEADER)
             continue;
