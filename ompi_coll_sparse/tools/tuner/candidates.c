@@ -87,6 +87,9 @@ static bool is_same(const struct sparse_choice *a, const struct sparse_choice *b
 
 static void offer(const struct listing *listing, const char *name, struct sparse_choice options)
 {
+    /* A segment in the user's rules also cuts the vector of a user's op, which may hold records. */
+    if (options.segment && sparse_has_trait(listing->tuned->collective, SPARSE_REDUCES))
+        return;
     struct sparse_setup setup = listing->tuned->best;
     /* What is not hierarchical has other levels, for which the earlier findings do not hold. */
     if (listing->level == SPARSE_GLOBAL)
