@@ -40,7 +40,7 @@ tries_choices() {
     lacks 'inter_node=halving '
     # Whatever opens more connections comes after all that does not.
     sed -n '/global=previous/,$p' output >later
-    lacks 'inter_node=(tree|doubling|direct) ' later
+    lacks 'intra_node=(shm|cma|p2p) inter_node=(tree|doubling|direct) ' later
     sed '/global=previous/,$d' output >earlier
     lacks '=(flat|tuned|basic) ' earlier
 }

@@ -73,13 +73,18 @@ static void search_all(struct sparse_tuning *tuning, enum sparse_field field, do
             tuned->finding = SPARSE_UNCHANGED;
     }
     qsort(waiting, count, sizeof *waiting, by_urgency);
-    while (count > 0 && allowance(waiting[count - 1], waiting, count, end) <
-                            sparse_search_least_seconds(waiting[count - 1]))
+    while (!tuning->profile && count > 0 &&
+           allowance(waiting[count - 1], waiting, count, end) <
+               sparse_search_least_seconds(waiting[count - 1]))
         count--;
     for (int i = 0; i < count; i++) {
         double seconds = allowance(waiting[i], waiting + i, count - i, end);
+        double least = sparse_search_least_seconds(waiting[i]);
+        /* Those that wait cost the program less, and can do with what is left. */
+        if (tuning->profile)
+            seconds = fmin(fmax(seconds, 2 * least), end - sparse_bench_elapsed());
         sparse_show_progress(tuning, sparse_collectives[waiting[i]->collective].name);
-        if (seconds >= sparse_search_least_seconds(waiting[i]))
+        if (seconds >= least)
             sparse_search(tuning, waiting[i], field, seconds);
     }
 }
