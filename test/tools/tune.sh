@@ -13,7 +13,6 @@ tunes() {
     launch "$1" "$2" -- $tuner -o "$name" --report page.html "${@:3}"
     has '100% +0:00 left'
     has '^Cases: [0-9]+ improved, [0-9]+ kept'
-    lacks 'Cases: 0 improved, 0 kept'
     has '^The previous module is faster in (none|[0-9]+) of [1-9][0-9]* calls'
     has '<g class="previous"><polyline points="[0-9]' page.html
     if [[ $1 == *,* ]]; then has "^#?network $figures$" "$name"; else lacks network "$name"; fi
@@ -38,6 +37,7 @@ tries_choices() {
         has "barrier .*$choice .*rule="
     done
     lacks 'inter_node=halving '
+    has '^Cases: (0 improved, 1|1 improved, 0) kept'
     # Whatever opens more connections comes after all that does not.
     sed -n '/global=previous/,$p' output >later
     lacks 'intra_node=(shm|cma|p2p) inter_node=(tree|doubling|direct) ' later
