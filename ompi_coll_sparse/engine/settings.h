@@ -6,6 +6,8 @@
 #include "topology/network.h"
 #include "topology/overlay.h"
 
+#define SPARSE_SECOND UINT64_C(1000000000) /* times are in nanoseconds */
+
 /* A set of component names, by hash, that ranks can intersect. */
 struct sparse_components {
     uint64_t bits[8];
@@ -25,6 +27,7 @@ extern struct sparse_settings {
     int max_peers; /* 0 for the default */
     struct sparse_network network;
     size_t max_scratch, max_shm;
+    uint64_t stall_warning, stall_abort; /* 0 for never */
     int max_dynamic_errors, jitter;
     bool reproducible, trace;
 } sparse_settings;

@@ -1,6 +1,6 @@
 /* The three forms of every collective, as Open MPI calls them. */
 #include "engine/run/backoff.h"
-#include "engine/bootstrap/service.h"
+#include "engine/run/tags.h"
 #include "engine/request/request.h"
 #include "mca/module.h"
 
@@ -36,7 +36,9 @@ static int hand_on(sparse_module_t *module, struct sparse_target target,
     if (outer)
         target = next_below(module, outer, call->collective);
     *taker = target.module;
+    struct sparse_watch *watch = &module->blocking->watch, *watched = sparse_watch_hand_over(watch);
     int status = sparse_invoke(target, call, module->context.comm);
+    sparse_watch_take_back(watch, watched);
     *taker = outer;
     return status;
 }
@@ -45,8 +47,10 @@ SPARSE_INLINE int run(sparse_module_t *module, struct sparse_entry *entry,
                       const struct sparse_call *call, enum sparse_collective collective)
 {
     struct sparse_lane *lane = module->blocking;
-    if (!entry->verdict.planned)
+    if (!entry->verdict.planned) {
+        sparse_lane_sign(lane, entry, call, collective);
         return hand_on(module, entry->verdict.target, call);
+    }
     int status = sparse_lane_begin(lane, entry, call, collective);
     if (status == OMPI_SUCCESS)
         status = sparse_run_wait(&lane->run);
@@ -63,8 +67,9 @@ static int run_slowly(sparse_module_t *module, const struct sparse_call *call,
     int status = module->unchecked ? sparse_own_rules_check(module) : OMPI_SUCCESS;
     if (status != OMPI_SUCCESS)
         return sparse_set_up_failed(comm, status);
-    if (!module->blocking && !(module->blocking = sparse_lane_new(&module->context, SPARSE_BLOCKING,
-                                                                  SPARSE_TAG_BLOCKING)))
+    if (!module->blocking &&
+        !(module->blocking = sparse_lane_new(&module->context, SPARSE_BLOCKING,
+                                             sparse_lane_tag(SPARSE_BLOCKING_LANE))))
         return sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
     struct sparse_entry *entry = sparse_cache_find(&module->blocking->cache, key);
     if (!entry && !(entry = sparse_lane_enter(module->blocking, key, NULL)))
@@ -114,8 +119,9 @@ static bool is_internal(const struct sparse_call *call, const void *caller)
 static struct sparse_lane *lane_for(sparse_module_t *module, bool internal)
 {
     struct sparse_lane *lane = internal ? module->internal : module->nonblocking, *none = NULL;
-    if (lane || !(lane = sparse_lane_new(&module->context, SPARSE_NONBLOCKING,
-                                         internal ? SPARSE_TAG_INTERNAL : SPARSE_TAG_NONBLOCKING)))
+    if (lane || !(lane = sparse_lane_new(
+                      &module->context, SPARSE_NONBLOCKING,
+                      sparse_lane_tag(internal ? SPARSE_INTERNAL_LANE : SPARSE_NONBLOCKING_LANE))))
         return lane;
     lane->internal = internal;
     if (!internal)

@@ -17,6 +17,8 @@ static void tear_down(sparse_module_t *module)
     sparse_lane_free(module->internal);
     module->blocking = module->nonblocking = NULL;
     module->internal = NULL;
+    if (module->context.comm)
+        sparse_watch_close(module->context.comm);
     sparse_context_free(&module->context);
     sparse_own_rules_free(module);
 }
@@ -51,6 +53,8 @@ static int enable(mca_coll_base_module_t *base, ompi_communicator_t *comm)
     sparse_settle_assertions(comm);
     sparse_reserve_tag(comm); /* so that the modules below start past the foreign tags too */
     sparse_own_rules_follow(module);
+    if (comm == MPI_COMM_WORLD)
+        sparse_watch_open(comm);
     sparse_handed_over(module);
     return OMPI_SUCCESS;
 }

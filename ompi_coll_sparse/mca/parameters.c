@@ -55,6 +55,11 @@ static struct parameter {
      "Print each distinct decision"},
     {"report", NULL, &sparse_text, &sparse_settings.report, MAY_DIFFER, OPAL_INFO_LVL_3,
      "A file for a summary of the run, or - for standard error"},
+    {"stall_warning", "600", &sparse_seconds, &sparse_settings.stall_warning, MUST_AGREE,
+     OPAL_INFO_LVL_3,
+     "Seconds in one collective after which the job says, once, who is missing; 0 for never"},
+    {"stall_abort", "0", &sparse_seconds, &sparse_settings.stall_abort, MUST_AGREE, OPAL_INFO_LVL_3,
+     "Seconds in one collective after which the job says who is missing, and stops; 0 for never"},
     {"jitter", "0", &sparse_integer, &sparse_settings.jitter, MAY_DIFFER, OPAL_INFO_LVL_9,
      "For testing: a seed for random delays between the steps of collectives; 0 for none"},
 };

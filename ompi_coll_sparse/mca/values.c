@@ -57,6 +57,22 @@ static bool read_size_from_1k(const char *text, void *setting)
     return read_size(text, setting) && *(size_t *)setting >= 1 << 10;
 }
 
+/* Not by strtod, whose decimal point depends on the program's locale. */
+static bool read_seconds(const char *text, void *setting)
+{
+    static const char digits[] = "0123456789";
+    size_t whole = strspn(text, digits);
+    const char *fraction = text + whole + (text[whole] == '.');
+    size_t decimals = strspn(fraction, digits);
+    uint64_t value = 0;
+    for (size_t i = 0; i < whole + 9; i++)
+        value = 10 * value + (i < whole              ? text[i] - '0'
+                              : i - whole < decimals ? fraction[i - whole] - '0'
+                                                     : 0);
+    *(uint64_t *)setting = value;
+    return whole + decimals > 0 && whole <= 9 && decimals <= 3 && !fraction[decimals];
+}
+
 static bool read_overlay(const char *text, void *setting)
 {
     return (*(enum sparse_overlay *)setting = sparse_overlay_named(text)) < SPARSE_OVERLAYS;
@@ -76,6 +92,8 @@ const struct sparse_kind sparse_size = {read_size, sizeof(size_t),
                                         "a size such as 65536, 512k, 64m or 1g"};
 const struct sparse_kind sparse_size_from_1k = {
     read_size_from_1k, sizeof(size_t), "a size of 1k or more, such as 65536, 512k, 64m or 1g"};
+const struct sparse_kind sparse_seconds = {
+    read_seconds, sizeof(uint64_t), "a number of seconds such as 600 or 0.25, or 0 for never"};
 const struct sparse_kind sparse_overlay_kind = {read_overlay, sizeof(enum sparse_overlay),
                                                 "one of spread, circulant, ring_tree, mesh"};
 const struct sparse_kind sparse_count_or_auto = {read_count_or_auto, sizeof(int),

@@ -15,6 +15,7 @@ struct sparse_kind {
 extern const struct sparse_kind sparse_boolean;                   /* bool */
 extern const struct sparse_kind sparse_integer, sparse_count;     /* int */
 extern const struct sparse_kind sparse_size, sparse_size_from_1k; /* size_t */
+extern const struct sparse_kind sparse_seconds;                   /* uint64_t, in nanoseconds */
 extern const struct sparse_kind sparse_overlay_kind;              /* enum sparse_overlay */
 extern const struct sparse_kind sparse_count_or_auto;             /* int; 0 for auto */
 extern const struct sparse_kind sparse_network_kind; /* struct sparse_network; 0 where left out */

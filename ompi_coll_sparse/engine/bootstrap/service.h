@@ -5,8 +5,7 @@
 #include "engine/run/run.h"
 
 /* Negative tags that Open MPI has no use for. */
-enum { SPARSE_TAG_BLOCKING = -2, SPARSE_TAG_NONBLOCKING = -3, SPARSE_TAG_INTERNAL = -4 };
-enum { SPARSE_TAG_SUBCOMM = -5, SPARSE_TAG_SERVICE = -6 };
+enum { SPARSE_TAG_CONTROL = -4, SPARSE_TAG_SUBCOMM = -5, SPARSE_TAG_SERVICE = -6 };
 /* The survey ends before any sub-communicator is made. */
 enum { SPARSE_TAG_SURVEY = SPARSE_TAG_SUBCOMM };
 

@@ -1,5 +1,6 @@
 #include "engine/dispatch/lane.h"
 
+#include "engine/run/tags.h"
 #include "engine/settings.h"
 
 /* Tuning constants: a channel costs about as much as it saves in this many small calls, and a call
@@ -9,8 +10,13 @@ enum { CHANNEL_PRICE = 16, BYTES_PER_CREDIT = 16 << 10 };
 struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_form form, int tag)
 {
     struct sparse_lane *lane = calloc(1, sizeof *lane);
-    if (!lane)
+    if (!lane || !sparse_journal_open(&lane->watch.journal, context->comm, form, tag)) {
+        free(lane);
         return NULL;
+    }
+    lane->number = 1;
+    lane->run.watch = &lane->watch;
+    lane->run.tag_mask = form == SPARSE_PERSISTENT ? 0 : sparse_lane_tag_mask();
     lane->context = context;
     lane->form = form;
     lane->price = CHANNEL_PRICE;
@@ -30,6 +36,7 @@ void sparse_lane_free(struct sparse_lane *lane)
         sparse_detach(&lane->run);
     else if (lane->form == SPARSE_BLOCKING && lane->cache.count)
         sparse_cache_recycle(&lane->cache, lane->context->map);
+    sparse_journal_close(&lane->watch.journal);
     sparse_run_destruct(&lane->run);
     sparse_cache_clear(&lane->cache);
     free(lane);
@@ -38,6 +45,7 @@ void sparse_lane_free(struct sparse_lane *lane)
 int sparse_lane_fail(struct sparse_lane *lane, int status)
 {
     sparse_cache_clear(&lane->cache);
+    lane->watch.journal.failed = true;
     return lane->error = status;
 }
 

@@ -9,13 +9,17 @@
 
 #include "engine/shm/attach.h"
 #include "engine/dispatch/cache.h"
+#include "engine/watch/own_block.h"
+#include "engine/watch/watch.h"
 
 enum { SPARSE_CALLS_PER_PROGRESS = 16 }; /* a tuning constant */
 
 struct sparse_lane {
     struct sparse_cache cache;
     unsigned calls;
-    int error; /* once set, the ranks are out of step for good */
+    int error;       /* once set, the ranks are out of step for good */
+    uint64_t number; /* by which messages will name the next call */
+    struct sparse_watch watch;
     struct sparse_run run;
 
     struct sparse_context *context;
@@ -31,6 +35,7 @@ struct sparse_lane {
     int pause;
 };
 
+/* `tag` is from sparse_lane_tag, or for a persistent request one of its own. */
 struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_form form, int tag);
 void sparse_lane_free(struct sparse_lane *lane);
 
@@ -95,12 +100,32 @@ SPARSE_INLINE bool sparse_lane_bind_both(struct sparse_run *run, const struct sp
            sparse_lane_bind(run, entry, call, collective, SPARSE_OUTPUT);
 }
 
+/* Counts a call, and gives the run its signature. */
+SPARSE_INLINE void sparse_lane_sign(struct sparse_lane *lane, const struct sparse_entry *entry,
+                                    const struct sparse_call *call,
+                                    enum sparse_collective collective)
+{
+    struct sparse_journal *journal = &lane->watch.journal;
+    struct sparse_signature signature =
+        sparse_sign(call, collective, entry->key.bytes, lane->run.comm, journal->hash);
+    signature.number = lane->number++;
+    lane->run.signature = sparse_signature_word(&signature);
+    sparse_journal_add(journal, signature);
+}
+
 /* Makes the lane's run ready for the call. A repeated call needs nothing that is not inlined. */
 SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entry *entry,
                                     const struct sparse_call *call,
                                     enum sparse_collective collective)
 {
     struct sparse_run *run = &lane->run;
+    if (SPARSE_LIKELY(!lane->attachment)) {
+        sparse_lane_sign(lane, entry, call, collective);
+        int status = sparse_check_own_block(&lane->watch.journal, call, collective,
+                                            sparse_key_flags(&entry->key) & SPARSE_IN_PLACE);
+        if (SPARSE_UNLIKELY(status != OMPI_SUCCESS))
+            return status;
+    }
     if (__builtin_expect(!entry->ready || !sparse_lane_bind_both(run, entry, call, collective),
                          0)) {
         int status = sparse_lane_prepare(lane, entry, call);

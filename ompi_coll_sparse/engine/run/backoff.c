@@ -2,6 +2,7 @@
 
 #include "engine/run/steps.h"
 #include "engine/shm/doorbell.h"
+#include "engine/watch/watch.h"
 
 #include <sched.h>
 
@@ -24,6 +25,16 @@ void sparse_progress_without_yielding(void)
     sparse_yields_itself = false;
 }
 
+__attribute__((noinline)) static int tell_watch(struct sparse_run *run, int status)
+{
+    if (status == SPARSE_BLOCKED && (status = sparse_watch_blocked(run)) != SPARSE_BLOCKED)
+        sparse_run_abandon(run);
+    run->watched = status == SPARSE_BLOCKED;
+    if (!run->watched)
+        sparse_watch_end_wait(run->watch);
+    return status;
+}
+
 inline int sparse_backoff_advance(struct sparse_run *run)
 {
     int status = sparse_run_advance(run);
@@ -31,6 +42,8 @@ inline int sparse_backoff_advance(struct sparse_run *run)
         run->backoff.idle_turns = 0;
     if (status != SPARSE_BLOCKED)
         run->backoff.polled = NULL;
+    if (SPARSE_UNLIKELY(status == SPARSE_BLOCKED || run->watched) && run->watch)
+        return tell_watch(run, status);
     return status;
 }
 

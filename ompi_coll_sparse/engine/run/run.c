@@ -1,5 +1,6 @@
 #include "engine/settings.h"
 #include "engine/shm/messages.h"
+#include "engine/watch/watch.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -139,6 +140,22 @@ __attribute__((cold)) static void jitter(void)
         sched_yield();
 }
 
+static int delegate(struct sparse_run *run, const struct sparse_step *step)
+{
+    struct sparse_watch *outer = sparse_watch_hand_over(run->watch);
+    int status = sparse_call_component(run, step->delegation);
+    sparse_watch_take_back(run->watch, outer);
+    return status;
+}
+
+static int plan_more(struct sparse_run *run)
+{
+    if (sparse_plan_more(run->plan))
+        return OMPI_SUCCESS;
+    return run->plan->failure == sparse_block_too_long ? sparse_refuse(run, run->signature)
+                                                       : OMPI_ERROR;
+}
+
 __attribute__((noinline)) static int take_other_step(struct sparse_run *run,
                                                      const struct sparse_step *step)
 {
@@ -159,13 +176,11 @@ __attribute__((noinline)) static int take_other_step(struct sparse_run *run,
     case SPARSE_RESERVE:
         return reserve(run, step);
     case SPARSE_CALL:
-        return sparse_call_component(run, step->delegation);
+        return delegate(run, step);
     case SPARSE_REPEAT:
         return run->unsent ? SPARSE_BLOCKED : OMPI_SUCCESS;
     case SPARSE_MORE:
-        if (run->unsent)
-            return SPARSE_BLOCKED;
-        return sparse_plan_more(run->plan) ? OMPI_SUCCESS : OMPI_ERROR;
+        return run->unsent ? SPARSE_BLOCKED : plan_more(run);
     default:
         __builtin_unreachable();
     }
@@ -178,6 +193,14 @@ SPARSE_INLINE bool is_plain_copy(const struct sparse_run *run, const struct spar
            sparse_is_direct(run, step->source, step->bytes);
 }
 
+void sparse_run_abandon(struct sparse_run *run)
+{
+    sparse_transfers_abandon(run);
+    /* A send cannot be called back, so its scratch must never be used again. */
+    memset(run->bank_bytes, 0, sizeof run->bank_bytes);
+    run->plan->builder = NULL;
+}
+
 /* Other ranks may be waiting for this one, so the user must hear of it even if errors return. */
 __attribute__((cold)) static int fail(struct sparse_run *run, int status)
 {
@@ -186,10 +209,7 @@ __attribute__((cold)) static int fail(struct sparse_run *run, int status)
     sparse_say("error: %s failed on rank %d: %s",
                sparse_collectives[run->plan->problem.collective].name, ompi_comm_rank(run->comm),
                why ? why : ompi_mpi_errnum_get_string(status));
-    sparse_transfers_abandon(run);
-    /* A send cannot be called back, so its scratch must never be used again. */
-    memset(run->bank_bytes, 0, sizeof run->bank_bytes);
-    run->plan->builder = NULL;
+    sparse_run_abandon(run);
     return status;
 }
 

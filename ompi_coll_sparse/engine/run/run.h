@@ -6,6 +6,7 @@
 #include "engine/shm/channel.h"
 #include "engine/datatype/kernels.h"
 #include "engine/datatype/view.h"
+#include "engine/run/ranks.h"
 #include "plan/plan.h"
 
 /* Beside OMPI_SUCCESS and errors. */
@@ -34,8 +35,10 @@ struct sparse_run {
     size_t sent, done;                /* bytes of that one, and of the present step */
     struct sparse_plan *plan;
     struct sparse_channel *channel;
-    int spins;     /* looks at a cell before giving up */
-    bool borrowed; /* the end has something to wait for, or to give back */
+    int spins;          /* looks at a cell before giving up */
+    bool borrowed;      /* the end has something to wait for, or to give back */
+    bool watched;       /* its watch has seen it wait */
+    uint64_t signature; /* of its call, as it travels with the data; 0 in service collectives */
 
     /* Offsets up to `direct` are plain memory from `base`; others go through a view. */
     char *base[SPARSE_SPACES];
@@ -53,6 +56,8 @@ struct sparse_run {
 
     ompi_communicator_t *comm;
     int tag;
+    uint32_t tag_mask;                 /* the bits of the signature that are added to the tag */
+    int blocking_peer;                 /* of the transfer that it last had to wait for */
     struct sparse_transfer *transfers; /* by ticket, modulo their number */
     uint32_t transfer_room, oldest_ticket, next_ticket;
     struct opal_hash_table_t *unanswered; /* by peer: bytes sent since it last answered */
@@ -65,6 +70,10 @@ struct sparse_run {
     } staged[SPARSE_STAGED_KINDS];
     struct sparse_levels *levels;
     const struct sparse_decision *decision; /* where it delegates */
+
+    struct sparse_watch *watch; /* NULL for a service collective that belongs to no call */
+    bool stray;                 /* it has refused data, and can go no further */
+    uint64_t stray_signature;   /* its own, if the data was only too long */
 };
 
 void sparse_run_construct(struct sparse_run *run, ompi_communicator_t *comm, int tag);
@@ -73,9 +82,7 @@ void sparse_run_destruct(struct sparse_run *run);
 /* Why the plan failed. */
 static inline int sparse_plan_error(const struct sparse_plan *plan)
 {
-    return plan->failure == sparse_block_too_long    ? MPI_ERR_TRUNCATE
-           : plan->failure == sparse_off_the_overlay ? MPI_ERR_INTERN
-                                                     : MPI_ERR_NO_MEM;
+    return plan->failure == sparse_off_the_overlay ? MPI_ERR_INTERN : MPI_ERR_NO_MEM;
 }
 
 /* MPI's code for one of its own or of Open MPI's. */
@@ -92,5 +99,7 @@ static inline void sparse_run_begin(struct sparse_run *run, struct sparse_plan *
 
 /* After an error the run is of no further use. */
 int sparse_run_advance(struct sparse_run *run);
+/* Gives up a blocked run, with the same result. */
+void sparse_run_abandon(struct sparse_run *run);
 
 #endif

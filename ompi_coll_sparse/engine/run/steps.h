@@ -80,10 +80,21 @@ static inline int sparse_combine(struct sparse_run *run, struct sparse_data targ
     return OMPI_SUCCESS;
 }
 
+/* For data of another call, or too much of it. The watch finds out why, and ends the run. */
+static inline int sparse_refuse(struct sparse_run *run, uint64_t signature)
+{
+    run->stray = true;
+    run->stray_signature = signature;
+    return run->watch ? SPARSE_BLOCKED : MPI_ERR_TRUNCATE;
+}
+
 /* Point-to-point. */
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step);
 int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count);
 bool sparse_transfers_under_way(const struct sparse_run *run);
+void sparse_transfers_awaited(const struct sparse_run *run, struct sparse_ranks *set);
+/* Whether a message of the call with that signature waits for its receive. May call progress. */
+bool sparse_has_arrived(const struct sparse_run *run, int peer, uint64_t signature);
 void sparse_transfers_abandon(struct sparse_run *run);
 void sparse_transfers_free(struct sparse_run *run);
 

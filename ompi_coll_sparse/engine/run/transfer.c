@@ -1,8 +1,9 @@
 /* Point-to-point steps, over Open MPI's PML. Only bytes travel, so the two ends need not agree on
- * anything but their number. */
+ * anything but their number. The call's signature travels in the tag, or else in front of them. */
 #include "engine/counters.h"
 #include "engine/run/steps.h"
 #include "engine/shm/doorbell.h"
+#include "engine/watch/watch.h"
 
 #include "opal/class/opal_hash_table.h"
 
@@ -11,9 +12,26 @@ enum { SMALLEST_MESSAGE = 4 << 10, USUAL_PEERS = 16 };
 
 struct sparse_transfer {
     ompi_request_t *request; /* NULL once complete */
-    char *bounce;            /* stands in for a buffer that is not plain memory */
+    char *bounce; /* stands in for a buffer that is not plain memory, or lacks the signature */
     struct sparse_data target;
+    int peer;
+    bool receives;
 };
+
+static int tag_for(const struct sparse_run *run, uint64_t signature)
+{
+    return run->tag + (int)(signature >> 32 & run->tag_mask);
+}
+
+/* In front of a message, the signature costs a copy. A persistent request has only one tag, but
+ * repeats one call: its first start shows other arguments, and its second a message left over. */
+static size_t enclosed_bytes(const struct sparse_run *run)
+{
+    if (run->tag_mask || !run->signature)
+        return 0;
+    const struct sparse_journal *journal = &run->watch->journal;
+    return journal->form != SPARSE_PERSISTENT || journal->count <= 2 ? sizeof run->signature : 0;
+}
 
 static struct sparse_transfer *transfer_of(const struct sparse_run *run, uint32_t ticket)
 {
@@ -57,6 +75,19 @@ static bool owes_handshake(struct sparse_run *run, const struct sparse_step *ste
            owed;
 }
 
+static int take_bounce(struct sparse_run *run, struct sparse_transfer *transfer,
+                       struct sparse_data data, size_t bytes)
+{
+    size_t front = enclosed_bytes(run);
+    if (!(transfer->bounce = sparse_pool_take(front + bytes)))
+        return OMPI_ERR_OUT_OF_RESOURCE;
+    transfer->target = data;
+    memcpy(transfer->bounce, &run->signature, front);
+    return transfer->receives || !bytes
+               ? OMPI_SUCCESS
+               : sparse_move(run, sparse_plain(transfer->bounce + front), data, bytes);
+}
+
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step)
 {
     if (!make_room(run))
@@ -64,32 +95,30 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
     bool sending = step->kind == SPARSE_SEND;
     struct sparse_transfer *transfer = transfer_of(run, run->next_ticket++);
     struct sparse_data data = {0};
-    *transfer = (struct sparse_transfer){0};
+    *transfer = (struct sparse_transfer){.peer = step->peer, .receives = !sending};
     run->borrowed = true;
     if (step->bytes)
         data = sparse_resolve(run, sending ? step->source : step->target, 0, step->bytes);
     char *buffer = data.pointer;
-    if (step->bytes && !buffer) {
-        buffer = transfer->bounce = sparse_pool_take(step->bytes);
-        int status = !buffer   ? OMPI_ERR_OUT_OF_RESOURCE
-                     : sending ? sparse_move(run, sparse_plain(buffer), data, step->bytes)
-                               : OMPI_SUCCESS;
+    if ((step->bytes && !buffer) || enclosed_bytes(run)) {
+        int status = take_bounce(run, transfer, data, step->bytes);
         if (status != OMPI_SUCCESS)
             return status;
-        if (!sending)
-            transfer->target = data;
+        buffer = transfer->bounce;
     }
+    size_t bytes = enclosed_bytes(run) + step->bytes;
+    int tag = tag_for(run, run->signature);
     if (sparse_counting)
         sparse_count_transfer(run->comm, step->peer, step->flags & SPARSE_ACROSS_NODES, sending);
     if (!sending)
-        return MCA_PML_CALL(irecv(buffer, step->bytes, MPI_BYTE, step->peer, run->tag, run->comm,
-                                  &transfer->request));
+        return MCA_PML_CALL(
+            irecv(buffer, bytes, MPI_BYTE, step->peer, tag, run->comm, &transfer->request));
     /* A send takes long enough for the readers of earlier publications to do their own. */
     if (run->channel && run->channel->oversubscribed)
         sparse_doorbells_ring(run->channel);
     bool synchronous = owes_handshake(run, step);
     return MCA_PML_CALL(
-        isend(buffer, step->bytes, MPI_BYTE, step->peer, run->tag,
+        isend(buffer, bytes, MPI_BYTE, step->peer, tag,
               synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD, run->comm,
               &transfer->request));
 }
@@ -98,16 +127,24 @@ static int finish(struct sparse_run *run, struct sparse_transfer *transfer)
 {
     if (!transfer->request)
         return OMPI_SUCCESS;
+    run->blocking_peer = transfer->peer;
     if (!sparse_is_complete(transfer->request))
         return SPARSE_BLOCKED;
     int status = transfer->request->req_status.MPI_ERROR;
-    size_t received = transfer->request->req_status._ucount;
+    size_t received = transfer->request->req_status._ucount, front = enclosed_bytes(run);
+    uint64_t signature = run->signature;
+    if (front && transfer->receives)
+        signature = received >= front ? *(const uint64_t *)transfer->bounce : 0;
+    if (status == MPI_ERR_TRUNCATE || (status == OMPI_SUCCESS && signature != run->signature))
+        return sparse_refuse(run, signature);
     ompi_request_free(&transfer->request);
     transfer->request = NULL;
-    if (transfer->target.view && status == OMPI_SUCCESS)
-        status = sparse_move(run, transfer->target, sparse_plain(transfer->bounce), received);
-    if (transfer->bounce)
-        sparse_pool_give(transfer->bounce);
+    if (!transfer->bounce)
+        return status;
+    if (transfer->receives && status == OMPI_SUCCESS && received > front)
+        status = sparse_move(run, transfer->target, sparse_plain(transfer->bounce + front),
+                             received - front);
+    sparse_pool_give(transfer->bounce);
     return status;
 }
 
@@ -132,6 +169,22 @@ bool sparse_transfers_under_way(const struct sparse_run *run)
             return true;
     }
     return false;
+}
+
+void sparse_transfers_awaited(const struct sparse_run *run, struct sparse_ranks *set)
+{
+    for (uint32_t ticket = run->oldest_ticket; ticket != run->next_ticket; ticket++) {
+        const struct sparse_transfer *transfer = transfer_of(run, ticket);
+        if (transfer->request && !sparse_is_complete(transfer->request))
+            sparse_ranks_add(set, transfer->peer);
+    }
+}
+
+bool sparse_has_arrived(const struct sparse_run *run, int peer, uint64_t signature)
+{
+    int found = 0;
+    MCA_PML_CALL(iprobe(peer, tag_for(run, signature), run->comm, &found, MPI_STATUS_IGNORE));
+    return found;
 }
 
 void sparse_transfers_abandon(struct sparse_run *run)

@@ -117,7 +117,8 @@ int sparse_attach(struct sparse_attachment **attachment, struct sparse_run *run,
     int status = *attachment ? OMPI_SUCCESS : start(attachment, run, map, modest);
     struct sparse_attachment *state = *attachment;
     while (status == OMPI_SUCCESS && state->stage != DECIDED) {
-        status = run->backoff.in_background ? sparse_run_advance(&state->service.run)
+        state->service.run.watch = run->watch;
+        status = run->backoff.in_background ? sparse_backoff_advance(&state->service.run)
                                             : sparse_run_wait(&state->service.run);
         if (status == OMPI_SUCCESS && state->stage == EXCHANGING)
             status = after_exchange(state, run);

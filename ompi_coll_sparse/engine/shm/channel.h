@@ -33,7 +33,7 @@ struct sparse_cell {
             uint64_t where, bytes;
         } elsewhere;
     };
-    _Atomic uint64_t stamp; /* high half: the cell's number, from 1; low half: flags and length */
+    _Atomic uint64_t stamp; /* the fields below */
 };
 
 enum {
@@ -41,14 +41,19 @@ enum {
     SPARSE_STAMP_SLOT = 0x100,
     SPARSE_STAMP_CMA = 0x200,  /* the payload is in the writer's private memory */
     SPARSE_STAMP_LAST = 0x400, /* of its message */
+    /* The low bits of the cell's number, from 1. They tell it from the one a ring earlier. */
+    SPARSE_STAMP_NUMBER = 0xff800,
+    SPARSE_STAMP_ONE = 0x800,
 };
+/* The rest is the signature of the call that wrote the cell. */
+#define SPARSE_STAMP_SIGNATURE (~UINT64_C(0xfffff))
 
 /* What one cell brings. */
 struct sparse_fragment {
     const char *data; /* NULL if this process cannot address it */
     uint64_t where;   /* in the writer's slots or private memory */
     size_t bytes;
-    uint32_t flags;
+    uint64_t flags; /* the whole stamp */
 };
 
 struct sparse_link {
@@ -138,11 +143,24 @@ static inline struct sparse_cell *sparse_link_next(const struct sparse_channel *
     return &link->out[link->written & (channel->depth - 1)];
 }
 
-static inline void sparse_link_stamp(struct sparse_link *link, struct sparse_cell *cell,
-                                     uint32_t flags)
+static inline uint32_t sparse_stamp_number(uint32_t number)
 {
-    atomic_store_explicit(&cell->stamp, (uint64_t)++link->written << 32 | flags,
+    return number * SPARSE_STAMP_ONE & SPARSE_STAMP_NUMBER;
+}
+
+/* `flags` includes the signature. */
+static inline void sparse_link_stamp(struct sparse_link *link, struct sparse_cell *cell,
+                                     uint64_t flags)
+{
+    atomic_store_explicit(&cell->stamp, sparse_stamp_number(++link->written) | flags,
                           memory_order_release);
+}
+
+static inline bool sparse_link_is_empty(const struct sparse_channel *channel,
+                                        const struct sparse_link *link)
+{
+    return (link->in[link->read & (channel->depth - 1)].stamp & SPARSE_STAMP_NUMBER) !=
+           sparse_stamp_number(link->read + 1);
 }
 
 /* Tuning constant: prefetching more than this holds up the writer. So does prefetching more than
@@ -159,7 +177,7 @@ SPARSE_INLINE bool sparse_link_receive(const struct sparse_channel *channel,
     const struct sparse_cell *cell = &link->in[link->read & (channel->depth - 1)];
     bool prefetches =
         expected > SPARSE_CELL_BYTES && expected <= SPARSE_PREFETCH_BYTES && link->their_slots;
-    uint32_t number = link->read + 1;
+    uint32_t number = sparse_stamp_number(link->read + 1);
     uint64_t stamp;
     for (;; spins--) {
         if (SPARSE_UNLIKELY(prefetches) &&
@@ -170,13 +188,13 @@ SPARSE_INLINE bool sparse_link_receive(const struct sparse_channel *channel,
                 __builtin_prefetch(slot + at);
         }
         stamp = atomic_load_explicit(&cell->stamp, memory_order_acquire);
-        if (SPARSE_LIKELY(stamp >> 32 == number))
+        if (SPARSE_LIKELY((stamp & SPARSE_STAMP_NUMBER) == number))
             break;
         if (!spins)
             return false;
         sparse_pause();
     }
-    uint32_t flags = (uint32_t)stamp;
+    uint64_t flags = stamp;
     if (SPARSE_LIKELY(!(flags & (SPARSE_STAMP_SLOT | SPARSE_STAMP_CMA)))) {
         *fragment = (struct sparse_fragment){cell->payload, 0, flags & SPARSE_STAMP_LENGTH, flags};
         return true;
@@ -241,7 +259,7 @@ SPARSE_INLINE char *sparse_channel_reserve(struct sparse_channel *channel, size_
 
 /* Tells the readers of the payload at `where`: the room just reserved, or private memory. */
 SPARSE_INLINE void sparse_channel_announce(struct sparse_channel *channel, const int *readers,
-                                           int count, uint32_t flags, const char *where,
+                                           int count, uint64_t flags, const char *where,
                                            size_t bytes)
 {
     bool by_cma = flags & SPARSE_STAMP_CMA;

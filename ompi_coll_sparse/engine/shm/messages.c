@@ -57,8 +57,8 @@ SPARSE_INLINE int publish_fragment(struct sparse_run *run, const struct sparse_s
     int status = by_cma ? OMPI_SUCCESS : fill(run, step, slot, bytes);
     if (status != OMPI_SUCCESS)
         return status;
-    uint32_t flags =
-        (by_cma ? SPARSE_STAMP_CMA : SPARSE_STAMP_SLOT) | (bytes == left ? SPARSE_STAMP_LAST : 0);
+    uint64_t flags = run->signature | (by_cma ? SPARSE_STAMP_CMA : SPARSE_STAMP_SLOT) |
+                     (bytes == left ? SPARSE_STAMP_LAST : 0);
     sparse_channel_announce(channel, readers, (int)count, flags, by_cma ? by_cma : slot, bytes);
     if (by_cma)
         run->borrowed = true;

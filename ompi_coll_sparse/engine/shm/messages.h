@@ -38,7 +38,7 @@ SPARSE_INLINE int sparse_publish_to(struct sparse_run *run, const struct sparse_
             sparse_copy_plain(cell->payload, sparse_direct(run, step->source, 0), bytes);
         else if ((status = sparse_pack_payload(run, step, cell->payload, bytes)) != OMPI_SUCCESS)
             return status;
-        sparse_link_stamp(link, cell, SPARSE_STAMP_LAST | bytes);
+        sparse_link_stamp(link, cell, run->signature | SPARSE_STAMP_LAST | bytes);
     }
     if (SPARSE_UNLIKELY(sparse_counting))
         sparse_count_messages(SPARSE_BY_SHM, count);
@@ -71,8 +71,9 @@ SPARSE_INLINE int sparse_read(struct sparse_run *run, const struct sparse_step *
         /* No spinning while the peer may be waiting for what we have yet to publish. */
         if (!sparse_link_receive(run->channel, link, left, run->unsent ? 0 : run->spins, &fragment))
             return SPARSE_BLOCKED;
-        if (SPARSE_UNLIKELY(fragment.bytes > left))
-            return MPI_ERR_TRUNCATE;
+        uint64_t signature = fragment.flags & SPARSE_STAMP_SIGNATURE;
+        if (SPARSE_UNLIKELY(signature != run->signature || fragment.bytes > left))
+            return sparse_refuse(run, signature);
         if (SPARSE_UNLIKELY(!plain || !fragment.data)) {
             struct sparse_fragment copy = fragment; /* so that the original stays in registers */
             status = sparse_consume(run, step, &copy);

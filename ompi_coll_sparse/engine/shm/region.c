@@ -12,6 +12,8 @@
 /* Tuning constants: how far a writer can run ahead, and the most cells in all its rings. */
 enum { SLOTS = 16, FEWEST_SLOTS = 2, DEEPEST_RING = 128, SHALLOWEST_RING = 4, MOST_CELLS = 1024 };
 enum { FEWEST_CLAIMS = 256 };
+_Static_assert(DEEPEST_RING *SPARSE_STAMP_ONE <= SPARSE_STAMP_NUMBER,
+               "stamps must tell turns apart");
 
 /* Comes before a member's rings, and holds the only words that others write. */
 struct header {
