@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([coll/sparse], [0.1.0], [], [ompi-coll-sparse])
+AC_INIT([coll/sparse], [0.2.0], [], [ompi-coll-sparse])
 AC_CONFIG_SRCDIR([ompi_coll_sparse/rules/default.rules])
 AC_CONFIG_AUX_DIR([config/autotools])
 AC_CONFIG_MACRO_DIRS([config/autotools config])
@@ -12,6 +12,9 @@ AM_PROG_AR
 LT_INIT([disable-static])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install the package pkgconf])])
 PKG_PROG_PKG_CONFIG
+
+AC_SUBST([VERSION_NUMBERS], [m4_bpatsubst(AC_PACKAGE_VERSION, [\(.*\)\.\(.*\)\.\(.*\)],
+    ['-DSPARSE_MAJOR_VERSION=\1 -DSPARSE_MINOR_VERSION=\2 -DSPARSE_RELEASE_VERSION=\3'])])
 
 SPARSE_FIND_OPENMPI
 SPARSE_CHECK_OPENMPI_HEADERS

@@ -11,9 +11,10 @@ declare -A debian_packages=(
     [engine]='iproute2 hostname'
     [tools]='iproute2 hostname python3 python3-igraph graphviz'
     [mpi]='iproute2 hostname gfortran python3'
+    [slurm]='iproute2 hostname slurmctld slurmd slurm-client munge'
     [lint]='clang-format clang-tidy shellcheck flake8 mypy libfftw3-dev libfftw3-mpi-dev'
     [chroot]='debootstrap'
-    [install]='git dpkg-dev build-essential debhelper'
+    [install]='git dpkg-dev build-essential debhelper environment-modules'
 )
 
 as_root() {

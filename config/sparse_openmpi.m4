@@ -121,4 +121,13 @@ AC_DEFUN([SPARSE_COMPONENT_DIR], [
             [componentdir='${libdir}/openmpi'])],
         [AC_MSG_ERROR([--with-component-dir needs an absolute path])])
     AC_SUBST([componentdir])
+
+    AC_ARG_WITH([modulefiles-dir],
+        [AS_HELP_STRING([--with-modulefiles-dir=DIR],
+            [install the module file under DIR @<:@default: DATAROOTDIR/modulefiles@:>@])])
+    AS_CASE([$with_modulefiles_dir],
+        [/*], [modulefilesdir=$with_modulefiles_dir],
+        [''], [modulefilesdir='${datarootdir}/modulefiles'],
+        [AC_MSG_ERROR([--with-modulefiles-dir needs an absolute path])])
+    AC_SUBST([modulefilesdir])
 ])

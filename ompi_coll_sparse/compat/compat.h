@@ -42,39 +42,54 @@ typedef const char *sparse_info_text;
 typedef char *sparse_info_text;
 #endif
 
+/* What processes publish: a uint64_t, or a string. */
+#if OMPI_MAJOR_VERSION >= 5
+enum sparse_modex_type { SPARSE_MODEX_NUMBER = PMIX_UINT64, SPARSE_MODEX_TEXT = PMIX_STRING };
+#define SPARSE_HOST_KEY PMIX_HOSTNAME
+#else
+enum sparse_modex_type { SPARSE_MODEX_NUMBER = OPAL_UINT64, SPARSE_MODEX_TEXT = OPAL_STRING };
+#define SPARSE_HOST_KEY OPAL_PMIX_HOSTNAME
+#endif
+
 /* A failure shows when others ask for the value. */
-static inline void sparse_modex_put(const char *key, uint64_t value)
+static inline void sparse_modex_put(const char *key, enum sparse_modex_type type, const void *value)
 {
     int status;
 #if OMPI_MAJOR_VERSION >= 5
-    OPAL_MODEX_SEND_VALUE(status, PMIX_GLOBAL, key, &value, PMIX_UINT64);
+    OPAL_MODEX_SEND_VALUE(status, PMIX_GLOBAL, key, value, type);
 #else
     if (!opal_pmix.put)
         return;
-    OPAL_MODEX_SEND_VALUE(status, OPAL_PMIX_GLOBAL, (char *)key, &value, OPAL_UINT64);
+    OPAL_MODEX_SEND_VALUE(status, OPAL_PMIX_GLOBAL, (char *)key, (void *)value, type);
 #endif
     (void)status;
 }
 
-/* Only with `from_afar` does it wait for the launcher to ask another node. */
+/* A number goes to where `*value` points; for text, `*value` becomes a string to free. Only with
+ * `from_afar` does it wait for the launcher to ask another node. It may then wait for ever for a
+ * key that the process has not published. */
 static inline bool sparse_modex_get(opal_process_name_t name, const char *key, bool from_afar,
-                                    uint64_t *value)
+                                    enum sparse_modex_type type, void **value)
 {
-#if OMPI_MAJOR_VERSION >= 5
-    const pmix_data_type_t type = PMIX_UINT64;
-#else
-    const opal_data_type_t type = OPAL_UINT64;
-#endif
     int status;
     if (from_afar) {
-        OPAL_MODEX_RECV_VALUE(status, key, &name, &value, type);
+        OPAL_MODEX_RECV_VALUE(status, key, &name, value, type);
     } else {
-        OPAL_MODEX_RECV_VALUE_IMMEDIATE(status, key, &name, &value, type);
+        OPAL_MODEX_RECV_VALUE_IMMEDIATE(status, key, &name, value, type);
     }
     return status == OPAL_SUCCESS;
 }
 
-/* The launcher's name for a process's node, to free; or NULL. 4.1 knows the ids of its own node
+/* The launcher's name for a process's host, to free; or NULL. */
+static inline char *sparse_launcher_host(opal_process_name_t name)
+{
+    char *text = NULL;
+    int status;
+    OPAL_MODEX_RECV_VALUE_OPTIONAL(status, SPARSE_HOST_KEY, &name, &text, SPARSE_MODEX_TEXT);
+    return status == OPAL_SUCCESS ? text : NULL;
+}
+
+/* What tells a process's node from others, to free; or NULL. 4.1 knows the ids of its own node
  * only. */
 static inline char *sparse_launcher_node(opal_process_name_t name)
 {
@@ -85,10 +100,7 @@ static inline char *sparse_launcher_node(opal_process_name_t name)
     OPAL_MODEX_RECV_VALUE_OPTIONAL(status, PMIX_NODEID, &name, &where, PMIX_UINT32);
     return status == OPAL_SUCCESS && asprintf(&text, "%u", id) > 0 ? text : NULL;
 #else
-    char *text = NULL;
-    int status;
-    OPAL_MODEX_RECV_VALUE_OPTIONAL(status, OPAL_PMIX_HOSTNAME, &name, &text, OPAL_STRING);
-    return status == OPAL_SUCCESS ? text : NULL;
+    return sparse_launcher_host(name);
 #endif
 }
 

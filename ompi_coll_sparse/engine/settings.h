@@ -29,6 +29,7 @@ extern struct sparse_settings {
     size_t max_scratch, max_shm;
     uint64_t stall_warning, stall_abort; /* 0 for never */
     int max_dynamic_errors, jitter;
+    int startup_timeout; /* in seconds; 0 for none */
     bool reproducible, trace;
 } sparse_settings;
 

@@ -4,6 +4,7 @@
 #include "engine/request/request.h"
 #include "engine/settings.h"
 #include "mca/agreement.h"
+#include "mca/builds.h"
 #include "mca/module.h"
 #include "mca/parameters.h"
 #include "mca/report.h"
@@ -28,6 +29,7 @@ static int register_parameters(void)
         return OMPI_ERR_NOT_AVAILABLE;
     }
     sparse_parameters_register(&mca_coll_sparse_component.collm_version);
+    sparse_builds_register(&mca_coll_sparse_component.collm_version);
     sparse_variables_register(&mca_coll_sparse_component.collm_version);
     return OMPI_SUCCESS;
 }
@@ -66,8 +68,10 @@ static int open_component(void)
     bool named = include && names;
     opal_argv_free(names);
     priority = sparse_parameters_priority(named);
-    if (priority >= 0)
+    if (priority >= 0) {
         sparse_identity_publish();
+        sparse_builds_publish();
+    }
     return named ? load_the_others() : OMPI_SUCCESS;
 }
 
@@ -129,6 +133,9 @@ static bool belongs_to_another(const ompi_communicator_t *comm)
 
 static mca_coll_base_module_t *query(ompi_communicator_t *comm, int *offered)
 {
+    /* MPI_COMM_WORLD, or under MPI sessions every communicator. */
+    if (!sparse_settings.agreed && !OMPI_COMM_IS_INTER(comm) && !OMPI_COMM_IS_DYNAMIC(comm))
+        sparse_builds_compare(comm);
     if (comm == MPI_COMM_WORLD)
         start_job(comm);
     /* With MPI sessions alone, there is no moment at which all ranks could report it together. */
@@ -154,8 +161,8 @@ static mca_coll_base_module_t *query(ompi_communicator_t *comm, int *offered)
 
 mca_coll_base_component_t mca_coll_sparse_component = {
     .collm_version = {SPARSE_COLL_VERSION, .mca_component_name = "sparse",
-                      MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
-                                            OMPI_RELEASE_VERSION),
+                      MCA_BASE_MAKE_VERSION(component, SPARSE_MAJOR_VERSION, SPARSE_MINOR_VERSION,
+                                            SPARSE_RELEASE_VERSION),
                       .mca_open_component = open_component, .mca_close_component = close_component,
                       .mca_register_component_params = register_parameters},
     .collm_init_query = start,

@@ -49,6 +49,10 @@ static struct parameter {
      "Shared memory for each process; communicators beyond it use point-to-point"},
     {"max_dynamic_errors", "10", &sparse_count, &sparse_settings.max_dynamic_errors, MAY_DIFFER,
      OPAL_INFO_LVL_4, "The most warnings, for each process, about rules that cannot apply"},
+    {"startup_timeout", "30", &sparse_count, &sparse_settings.startup_timeout, MAY_DIFFER,
+     OPAL_INFO_LVL_4,
+     "Seconds after which a process that the launcher knows no build for is taken to lack the "
+     "component, and the job stops; 0 for never"},
     {"dump_dynamic_rules", "false", &sparse_boolean, &given.dump, MAY_DIFFER, OPAL_INFO_LVL_3,
      "Print the rules in force"},
     {"trace", "false", &sparse_boolean, &sparse_settings.trace, MAY_DIFFER, OPAL_INFO_LVL_3,
@@ -162,20 +166,31 @@ static bool load_rules(struct sparse_settings *settings)
     return !has_file || sparse_rules_add_file(settings->rules, given.rules_file, &error);
 }
 
+/* The storage of a component's integer parameter, if it is 0 by default and nobody has set it. */
+static int *unset_zero(const char *component, const char *name)
+{
+    int index = mca_base_var_find(NULL, "coll", component, name);
+    const mca_base_var_t *variable;
+    mca_base_var_source_t source;
+    int *value = NULL;
+    bool unset = index >= 0 && mca_base_var_get(index, &variable) == OPAL_SUCCESS &&
+                 variable->mbv_type == MCA_BASE_VAR_TYPE_INT &&
+                 mca_base_var_get_value(index, &value, &source, NULL) == OPAL_SUCCESS &&
+                 source == MCA_BASE_VAR_SOURCE_DEFAULT && value && *value == 0;
+    return unset ? value : NULL;
+}
+
 /* At their default priority of 0, adapt, sm and han find nothing below them to fall back on, and
- * leave every communicator. Just above basic they stay, without taking calls from tuned. */
+ * leave every communicator. Just above basic they stay, without taking calls from tuned. ucc
+ * stays away unless it is enabled. */
 static void keep_named_components(const struct sparse_rules *rules)
 {
     for (int component = 0; component < sparse_rules_component_count(rules); component++) {
-        int index =
-            mca_base_var_find(NULL, "coll", sparse_rules_component(rules, component), "priority");
-        const mca_base_var_t *variable;
-        mca_base_var_source_t source;
-        int *priority = NULL;
-        if (index >= 0 && mca_base_var_get(index, &variable) == OPAL_SUCCESS &&
-            variable->mbv_type == MCA_BASE_VAR_TYPE_INT &&
-            mca_base_var_get_value(index, &priority, &source, NULL) == OPAL_SUCCESS &&
-            source == MCA_BASE_VAR_SOURCE_DEFAULT && priority && *priority == 0)
+        const char *name = sparse_rules_component(rules, component);
+        int *priority = unset_zero(name, "priority"), *enabled = unset_zero(name, "enable");
+        if (enabled)
+            *enabled = 1;
+        if (priority)
             *priority = ABOVE_BASIC;
     }
 }

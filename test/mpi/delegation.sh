@@ -65,19 +65,20 @@ absent_on_one_node() {
 # `stock COMPONENT LEVEL COLLECTIVES`: it must run those, and the rest must be right too.
 # A whole call reaches the component with the user's own datatypes, where Open MPI has faults of
 # its own (ompi_datatype_sndrcv drops the tail of some over 64 KiB), so those calls are kept plain.
+# It also reads `nodes`, a layout.
 stock() {
     local collective
     ompi_info --parsable >components
     grep -q "^mca:coll:$1:version" components || skip
     rules "* $2 * * $1" 'include default'
-    launch 3,2,2 report=report -- calls bytes=1000 every nonblocking every
+    launch "${nodes:-3,2,2}" report=report -- calls bytes=1000 every nonblocking every
     for collective in ${3-}; do has "^call $collective ([a-z0-9/]*/)?$1[/ ]" report; done
     if [[ -z ${3-} ]]; then
         has '^coll:sparse: warning: site.rules:1: '
         lacks "[ /]$1[/ ]" report
     elif [[ $2 == global ]]; then
-        options=--plain runner=launch random 3,1,2
-    elif [[ $1 == adapt || $1 == sm ]]; then
+        options=--plain runner=launch random "${nodes:-3,1,2}"
+    elif [[ $1 =~ ^(adapt|sm|xhc|acoll|ucc)$ ]]; then
         # Without sparse too, their reductions fail on a datatype whose lower bound is not 0.
         options="--form blocking --plain" random 3,1,2
     else
@@ -107,6 +108,17 @@ check usual "libnbc at global" stock libnbc global "$(collectives)"
 check usual "sm at intra_node" stock sm intra_node "allreduce barrier bcast reduce"
 check usual "han at global" stock han global "allgather allreduce bcast gather reduce scatter"
 check usual "han at inter_node" stock han inter_node bcast
+
+# Without XPMEM, the xhc of Open MPI 6.0.0rc2 crashes in reductions of over 4 KiB.
+check quick "xhc at intra_node" with bytes=1000 stock xhc intra_node "allreduce barrier bcast reduce"
+# acoll declines fewer than 16 ranks. Told to take them, it hangs between nodes, without sparse too.
+check quick "acoll at intra_node" with OMPI_MCA_coll_acoll_comm_size_thresh=2 \
+    stock acoll intra_node "allreduce barrier bcast reduce"
+check usual "acoll at global" with nodes=4x4 with iterations=30 \
+    stock acoll global "allreduce barrier bcast reduce"
+export UCX_TLS=self,tcp UCX_NET_DEVICES=eth0
+check quick "ucc at inter_node" stock ucc inter_node "allreduce barrier bcast reduce"
+check usual "ucc at global" stock ucc global "allreduce barrier bcast reduce"
 for pair in libnbc:intra_node libnbc:inter_node sm:global sm:inter_node han:intra_node; do
     check usual "${pair/:/ declines at }" stock "${pair%:*}" "${pair#*:}"
 done

@@ -164,7 +164,7 @@ every_wrong_value() {
     local parameter levels='_(global|intra_node|inter_node)$'
     ompi_info --param coll sparse --level 9 --parsable |
         sed -En 's/.*:param:coll_sparse_([a-z_]*):value:.*/\1/p' |
-        grep -Ev "$levels|^(report|dynamic_rules_filename)$" >parameters
+        grep -Ev "$levels|^(build|report|dynamic_rules_filename)$" >parameters
     has '^priority$' parameters
     for parameter in $(<parameters); do
         refused "coll_sparse_$parameter: \"1x\" is not " 1 "$parameter=1x" -- calls bcast

@@ -24,7 +24,7 @@ void sparse_identity_publish(void)
         fclose(file);
     const char *name = ompi_process_info.nodename;
     own = hash_text(hash_text(SPARSE_HASH_SEED, boot), name ? name : "");
-    sparse_modex_put(KEY, own);
+    sparse_modex_put(KEY, SPARSE_MODEX_NUMBER, &own);
 }
 
 uint64_t sparse_own_identity(void)
@@ -37,7 +37,8 @@ static bool look_up(opal_process_name_t process, enum sparse_source source, uint
     if (source != SPARSE_LAUNCHER) {
         *identity = own;
         return process.vpid == OMPI_PROC_MY_NAME->vpid ||
-               sparse_modex_get(process, KEY, source == SPARSE_FETCHED, identity);
+               sparse_modex_get(process, KEY, source == SPARSE_FETCHED, SPARSE_MODEX_NUMBER,
+                                (void **)&identity);
     }
     char *name = sparse_launcher_node(process);
     if (!name)
