@@ -18,7 +18,7 @@ dist_man_MANS =
 EXTRA_DIST = autogen.sh quickstart README.md CHANGELOG.md LICENSE docs .ci .clang-format \
 	.clang-tidy config/component.map config/modulefile.in config/headers config/debian.bash \
 	debian/changelog debian/control debian/copyright debian/docs debian/rules debian/source \
-	test/cluster test/debian test/install test/lint test/run test/tally.bash \
+	test/cluster test/debian test/install test/lint test/run test/slurm.bash test/tally.bash \
 	test/model test/plan test/apps test/slow_motion
 BUILT_SOURCES = ompi_coll_sparse/default_rules.inc ompi_coll_sparse/build_checksum.inc
 CLEANFILES = $(BUILT_SOURCES)

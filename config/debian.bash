@@ -10,12 +10,18 @@ declare -A debian_packages=(
     [model]='spin'
     [engine]='iproute2 hostname'
     [tools]='iproute2 hostname python3 python3-igraph graphviz'
-    [mpi]='iproute2 hostname gfortran python3'
-    [slurm]='iproute2 hostname slurmctld slurmd slurm-client munge'
+    [mpi]='iproute2 hostname gfortran python3 environment-modules'
     [lint]='clang-format clang-tidy shellcheck flake8 mypy libfftw3-dev libfftw3-mpi-dev'
     [chroot]='debootstrap'
-    [install]='git dpkg-dev build-essential debhelper environment-modules'
+    [install]='git dpkg-dev build-essential debhelper'
 )
+# On Debian 14, Slurm has no plugin for PMIx, and Open MPI has coll/ucc. UCC finds its own plugins
+# only by the links in its development package.
+if grep -qsx VERSION_CODENAME=forky /etc/os-release; then
+    debian_packages[mpi]+=' libucc-dev'
+else
+    debian_packages[mpi]+=' slurmctld slurmd slurm-client munge'
+fi
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

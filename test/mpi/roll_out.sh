@@ -7,6 +7,7 @@ unset OMPI_MCA_coll
 export OMPI_MCA_coll_sparse_priority=45 OMPI_MCA_coll_sparse_startup_timeout=2
 stock_directory=${OMPI_MCA_opal_mca_base_component_path//$BUILD\/.libs/}
 stock_directory=${stock_directory//:/}
+[[ ! -e $stock_directory/mca_coll_sparse.so ]] || skip # no node could then be without it
 version=$(ompi-sparse --version | grep -oE '[0-9]+\.[0-9]+\.[0-9]+')
 
 # `on_node NODE DIRECTORY COMMAND...`: that node looks for the component there.
@@ -71,12 +72,45 @@ shows_its_version() {
     has " $version$"
 }
 
-check quick "on by default" on_by_default
+# Installs the component and its module file under the test's directory, and forgets the build's.
+install_here() {
+    make -s -C "$BUILD" install-exec-local install-data-local bindir="$PWD/bin" \
+        componentdir="$PWD/lib" modulefilesdir="$PWD/modules" >advice
+    unset OMPI_MCA_opal_mca_base_component_path OMPI_MCA_coll_sparse_priority
+}
+
+# A node that lacks the prefix must still run stock jobs.
+works_with_and_without_prefix() {
+    on_by_default
+    rm -r lib
+    opted_out
+}
+
+printed_path() {
+    install_here
+    export "$(sed -n 's/^ *export //p' advice)" OMPI_MCA_coll_sparse_priority=45
+    works_with_and_without_prefix
+}
+
+module_file() {
+    [[ -f /usr/share/modules/init/bash ]] || skip
+    install_here
+    # shellcheck source=/dev/null
+    . /usr/share/modules/init/bash
+    eval "$(grep '^ *module use ' advice)"
+    [[ $LOADEDMODULES == *ompi-coll-sparse/$version && $PATH == "$PWD"/bin:* ]]
+    works_with_and_without_prefix
+    module unload ompi-coll-sparse
+    env >output
+    lacks '^OMPI_MCA_(opal_mca_base_component_path|coll_sparse_priority)='
+}
+
+check quick "the path that make install prints" printed_path
+check quick "the module file" module_file
+check usual "on by default" on_by_default
 check quick "the version" shows_its_version
 check usual "opting out by name" opted_out --mca coll ^sparse
 check usual "opting out by priority" with OMPI_MCA_coll_sparse_priority=-1 opted_out
-check usual "a missing directory does no harm to a stock job" with OMPI_MCA_coll=^sparse \
-    on_node 1 nowhere opted_out
 check quick "missing on the last node" missing 2 2,1,2
 check usual "missing on the first node" missing 0 2,1,2
 check usual "missing on a node, with ranks dealt out in turn" missing 1 3x3 round_robin
