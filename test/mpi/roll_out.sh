@@ -83,7 +83,7 @@ install_here() {
 works_with_and_without_prefix() {
     on_by_default
     rm -r lib
-    opted_out
+    opted_out priority=45
 }
 
 printed_path() {
