@@ -264,8 +264,9 @@ static bool mark_second_part(struct sparse_plan *plan)
 }
 
 /* As in the engine, a rank keeps its plan from the call before if its own counts are the same. */
-static void call_once(const struct scenario *s, const struct sparse_rules *rules, struct cast cast,
-                      size_t *starts, struct sparse_history *histories, struct outcome *outcome)
+static void perform_once(const struct scenario *s, const struct sparse_rules *rules,
+                         struct cast cast, size_t *starts, struct sparse_history *histories,
+                         struct outcome *outcome)
 {
     const struct sparse_layout *layout = cast.layout;
     int ranks = layout->ranks;
@@ -346,9 +347,9 @@ struct outcome perform(const struct scenario *s)
                         .uncut = s->uncut};
     size_t *starts = calloc(2 * (size_t)ranks * (ranks + 1), sizeof *starts);
     struct sparse_history *histories = calloc(ranks, sizeof *histories);
-    call_once(s, rules, cast, starts, histories, &outcome);
+    perform_once(s, rules, cast, starts, histories, &outcome);
     for (struct scenario again = *s; !cast.actors->plan.whole && ++again.repetition <= 3;)
-        call_once(&again, rules, cast, starts, histories, &(struct outcome){0});
+        perform_once(&again, rules, cast, starts, histories, &(struct outcome){0});
     for (int position = 0; position < ranks; position++)
         sparse_plan_free(&cast.actors[position].plan);
     free(histories);
