@@ -30,7 +30,7 @@ extern struct sparse_settings {
     uint64_t stall_warning, stall_abort; /* 0 for never */
     int max_dynamic_errors, jitter;
     int startup_timeout; /* in seconds; 0 for none */
-    bool reproducible, trace;
+    bool reproducible, progress_thread, trace;
 } sparse_settings;
 
 void sparse_components_add(struct sparse_components *set, const char *name);

@@ -2,6 +2,7 @@
 #include "engine/bootstrap/identity.h"
 #include "engine/shm/spares.h"
 #include "engine/request/request.h"
+#include "engine/request/thread.h"
 #include "engine/settings.h"
 #include "mca/agreement.h"
 #include "mca/builds.h"
@@ -77,10 +78,14 @@ static int open_component(void)
 
 static int start(bool progress_threads, bool mpi_threads)
 {
-    (void)progress_threads, (void)mpi_threads;
+    (void)progress_threads;
     if (priority < 0 || OPAL_ENABLE_HETEROGENEOUS_SUPPORT)
         return OMPI_ERR_NOT_AVAILABLE;
     sparse_settings_load();
+    if (sparse_settings.progress_thread && !mpi_threads && !sparse_settings.error)
+        sparse_settings.error =
+            "coll_sparse_progress_thread needs MPI_THREAD_MULTIPLE: set OMPI_MPI_THREAD_LEVEL=3 in "
+            "the environment, or if the program calls MPI_Init_thread, ask for that level there";
     sparse_requests_open();
     started = true;
     return OMPI_SUCCESS;
@@ -109,6 +114,8 @@ static void start_job(ompi_communicator_t *world)
         struct sparse_error why;
         bool exceeds = sparse_exceeds_max_peers(&map->layout, "MPI_COMM_WORLD", &why);
         status = sparse_agree(world, &map->layout, NULL, exceeds ? why.message : NULL);
+        if (status == OMPI_SUCCESS && sparse_settings.progress_thread)
+            status = sparse_thread_survey(world, map);
         sparse_map_release(map);
     }
     if (status == OMPI_SUCCESS && sparse_settings.report)

@@ -116,16 +116,13 @@ static bool is_internal(const struct sparse_call *call, const void *caller)
     return internal;
 }
 
-static struct sparse_lane *lane_for(sparse_module_t *module, bool internal)
+static struct sparse_lane *internal_lane(sparse_module_t *module)
 {
-    struct sparse_lane *lane = internal ? module->internal : module->nonblocking, *none = NULL;
-    if (lane || !(lane = sparse_lane_new(
-                      &module->context, SPARSE_NONBLOCKING,
-                      sparse_lane_tag(internal ? SPARSE_INTERNAL_LANE : SPARSE_NONBLOCKING_LANE))))
+    struct sparse_lane *lane = module->internal, *none = NULL;
+    if (lane || !(lane = sparse_lane_new(&module->context, SPARSE_NONBLOCKING,
+                                         sparse_lane_tag(SPARSE_INTERNAL_LANE))))
         return lane;
-    lane->internal = internal;
-    if (!internal)
-        return module->nonblocking = lane;
+    lane->internal = true;
     if (!atomic_compare_exchange_strong(&module->internal, &none, lane))
         sparse_lane_free(lane);
     sparse_handed_over(module);
@@ -144,8 +141,11 @@ SPARSE_INLINE int start(const struct sparse_call *call, enum sparse_collective c
     }
     if (!internal && module->unchecked)
         sparse_own_rules_check_alone(module);
-    struct sparse_lane *lane = lane_for(module, internal);
-    return lane ? sparse_request_start(lane, call, &key, request)
+    struct sparse_lane *lane =
+        internal ? internal_lane(module)
+                 : sparse_lanes_choose(&module->nonblocking, &module->context, &key);
+    return lane ? sparse_request_start(lane, call, &key, internal ? 0 : module->nonblocking.calls,
+                                       request)
                 : sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
 }
 

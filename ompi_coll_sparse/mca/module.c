@@ -1,6 +1,7 @@
 #include "mca/module.h"
 
 #include "engine/request/tags.h"
+#include "engine/request/thread.h"
 
 static void construct(sparse_module_t *module)
 {
@@ -12,10 +13,11 @@ static void construct(sparse_module_t *module)
 static void tear_down(sparse_module_t *module)
 {
     sparse_taken_over(module);
+    sparse_thread_settle(); /* MPI_Finalize may be about to take the PML away */
     sparse_lane_free(module->blocking);
-    sparse_lane_free(module->nonblocking);
+    sparse_lanes_free(&module->nonblocking);
     sparse_lane_free(module->internal);
-    module->blocking = module->nonblocking = NULL;
+    module->blocking = NULL;
     module->internal = NULL;
     if (module->context.comm)
         sparse_watch_close(module->context.comm);

@@ -3,11 +3,12 @@
 #define SPARSE_MODULE_H
 
 #include "compat/sanitizer.h"
-#include "engine/dispatch/lane.h"
+#include "engine/request/lanes.h"
 
 typedef struct sparse_module {
     mca_coll_base_module_t super;
-    struct sparse_lane *blocking, *nonblocking, *_Atomic internal; /* made on first use */
+    struct sparse_lane *blocking, *_Atomic internal; /* made on first use */
+    struct sparse_lanes nonblocking;
     mca_coll_base_module_t *taker[SPARSE_COLLECTIVES]; /* running a blocking call for us just now */
     bool unchecked; /* the ranks have yet to compare their rules */
     struct sparse_own_rules *own_rules;

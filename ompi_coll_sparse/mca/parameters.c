@@ -43,6 +43,10 @@ static struct parameter {
      "transport), " SPARSE_NETWORK_WANTED},
     {"reproducible", "false", &sparse_boolean, &sparse_settings.reproducible, MUST_AGREE,
      OPAL_INFO_LVL_3, "Make reductions give the same bits under any placement of the same ranks"},
+    {"progress_thread", "false", &sparse_boolean, &sparse_settings.progress_thread, MUST_AGREE,
+     OPAL_INFO_LVL_3,
+     "Advance non-blocking and persistent collectives in a thread, while the program computes. "
+     "Needs MPI_THREAD_MULTIPLE"},
     {"max_scratch", "64m", &sparse_size_from_1k, &sparse_settings.max_scratch, MUST_AGREE,
      OPAL_INFO_LVL_4, "Working memory for one operation; larger ones run in rounds"},
     {"max_shm", "64m", &sparse_size, &sparse_settings.max_shm, MAY_DIFFER, OPAL_INFO_LVL_4,

@@ -46,6 +46,7 @@ struct sparse_problem {
     bool in_place, commutative, fixed_order;
     bool uncut;         /* the op is to get the vector in as few pieces as the scratch allows */
     bool delegates;     /* some level on some node goes to another component */
+    bool background;    /* the program may come to advance it only now and then */
     bool shared_memory; /* else steps inside the node are point-to-point, in the same order */
     size_t max_scratch;
     struct sparse_history *history; /* which each run adds to; may be NULL */

@@ -42,6 +42,35 @@ bool sparse_same_domains(const struct sparse_place *a, const struct sparse_place
     return memcmp(a->domain, b->domain, sizeof a->domain) == 0;
 }
 
+/* Whether there are as many spare processors below `domain` as its share of the ranks needs. */
+static bool has_enough(hwloc_topology_t topology, hwloc_obj_t domain, hwloc_const_cpuset_t unused,
+                       int ranks, hwloc_cpuset_t spare)
+{
+    hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);
+    hwloc_bitmap_andnot(spare, allowed, unused);
+    long long all_taken = hwloc_bitmap_weight(spare);
+    hwloc_bitmap_and(spare, spare, domain->cpuset);
+    long long taken = hwloc_bitmap_weight(spare);
+    hwloc_bitmap_and(spare, allowed, unused);
+    hwloc_bitmap_and(spare, spare, domain->cpuset);
+    return !hwloc_bitmap_iszero(spare) && hwloc_bitmap_weight(spare) * all_taken >= taken * ranks;
+}
+
+bool sparse_spare_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t own,
+                       hwloc_const_cpuset_t unused, int ranks, hwloc_cpuset_t spare)
+{
+    hwloc_obj_t home = hwloc_get_obj_covering_cpuset(topology, own);
+    for (hwloc_obj_t domain = home; domain; domain = domain->parent)
+        if (has_enough(topology, domain, unused, ranks, spare))
+            return true;
+    /* Polling on a hardware thread of the rank's own core would slow the rank, so it naps. */
+    if (home && home->type == HWLOC_OBJ_CORE && hwloc_bitmap_weight(own) > 1)
+        hwloc_bitmap_only(spare, hwloc_bitmap_last(own));
+    else
+        hwloc_bitmap_copy(spare, own);
+    return false;
+}
+
 size_t sparse_slot_bytes(hwloc_topology_t topology)
 {
     hwloc_obj_t cache = topology ? hwloc_get_obj_by_type(topology, HWLOC_OBJ_L2CACHE, 0) : NULL;

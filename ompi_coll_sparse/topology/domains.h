@@ -22,6 +22,11 @@ void sparse_places_sort(struct sparse_place *places, int size);
 
 bool sparse_same_domains(const struct sparse_place *a, const struct sparse_place *b);
 
+/* Sets `spare` to where a helper thread should run, for one of the node's `ranks` that is bound to
+ * `own`. No rank is bound to `unused`. Returns whether the thread gets a processor to itself. */
+bool sparse_spare_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t own,
+                       hwloc_const_cpuset_t unused, int ranks, hwloc_cpuset_t spare);
+
 /* The size of a shared-memory slot on this machine; `topology` may be NULL. */
 size_t sparse_slot_bytes(hwloc_topology_t topology);
 

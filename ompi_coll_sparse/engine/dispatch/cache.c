@@ -34,11 +34,16 @@ static bool grow(struct sparse_cache *cache)
     return true;
 }
 
+bool sparse_cache_is_full(const struct sparse_cache *cache, size_t ranks)
+{
+    return cache->count >= USUAL_CALLS + CALLS_PER_ROOT * ranks ||
+           (cache->weight > MOST_WEIGHT && cache->count > 1 << FIRST_BITS);
+}
+
 struct sparse_entry *sparse_cache_add(struct sparse_cache *cache, const struct sparse_key *key,
                                       const struct sparse_verdict *verdict, size_t ranks)
 {
-    if (cache->count >= USUAL_CALLS + CALLS_PER_ROOT * ranks ||
-        (cache->weight > MOST_WEIGHT && cache->count > 1 << FIRST_BITS))
+    if (sparse_cache_is_full(cache, ranks))
         sparse_cache_clear(cache);
     if (2 * cache->count >= bucket_count(cache) && !grow(cache))
         return NULL;

@@ -10,6 +10,7 @@ struct sparse_entry {
     struct sparse_entry *next;
     bool ready;  /* the plan can run again as it is, if the counts are the same */
     bool shares; /* the plan would use a channel */
+    int runs;    /* those of a window that are using the plan */
     size_t weight;
     struct sparse_blocks blocks[2]; /* by space */
     struct sparse_verdict verdict;
@@ -41,7 +42,8 @@ SPARSE_INLINE struct sparse_entry *sparse_cache_find(const struct sparse_cache *
     return entry;
 }
 
-/* May drop all other entries. NULL when out of memory. */
+bool sparse_cache_is_full(const struct sparse_cache *cache, size_t ranks);
+/* Drops all other entries if it is full. NULL when out of memory. */
 struct sparse_entry *sparse_cache_add(struct sparse_cache *cache, const struct sparse_key *key,
                                       const struct sparse_verdict *verdict, size_t ranks);
 /* Counts the memory that the entry has now. */

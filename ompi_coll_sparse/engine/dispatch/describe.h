@@ -31,6 +31,29 @@ SPARSE_INLINE unsigned sparse_key_flags(const struct sparse_key *key)
     return (key->what >> 8) & 0xff;
 }
 
+SPARSE_INLINE enum sparse_collective sparse_key_collective(const struct sparse_key *key)
+{
+    return key->what & 0xff;
+}
+
+/* About the most bytes that pass through one node. */
+SPARSE_INLINE size_t sparse_key_weight(const struct sparse_key *key,
+                                       const struct sparse_layout *layout)
+{
+    switch (sparse_key_collective(key)) {
+    case SPARSE_ALLTOALL:
+        return key->bytes * layout->ranks * layout->largest_node;
+    case SPARSE_ALLGATHER:
+    case SPARSE_ALLGATHERV:
+    case SPARSE_GATHER:
+    case SPARSE_SCATTER:
+    case SPARSE_REDUCE_SCATTER_BLOCK:
+        return key->bytes * layout->ranks;
+    default:
+        return key->bytes;
+    }
+}
+
 SPARSE_INLINE size_t sparse_side_bytes(const struct sparse_side *side)
 {
     return side->count ? side->count * side->type->super.size : 0;

@@ -7,6 +7,15 @@
  * counts once more for each so many bytes. */
 enum { CHANNEL_PRICE = 16, BYTES_PER_CREDIT = 16 << 10 };
 
+void sparse_lane_equip(struct sparse_lane *lane, struct sparse_run *run, int tag)
+{
+    run->watch = &lane->watch;
+    run->tag_mask = lane->form == SPARSE_PERSISTENT ? 0 : sparse_lane_tag_mask();
+    run->backoff.in_background = lane->form != SPARSE_BLOCKING;
+    run->levels = &lane->context->levels;
+    sparse_run_construct(run, lane->context->comm, tag);
+}
+
 struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_form form, int tag)
 {
     struct sparse_lane *lane = calloc(1, sizeof *lane);
@@ -15,14 +24,10 @@ struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_
         return NULL;
     }
     lane->number = 1;
-    lane->run.watch = &lane->watch;
-    lane->run.tag_mask = form == SPARSE_PERSISTENT ? 0 : sparse_lane_tag_mask();
     lane->context = context;
     lane->form = form;
     lane->price = CHANNEL_PRICE;
-    lane->run.backoff.in_background = form != SPARSE_BLOCKING;
-    lane->run.levels = &context->levels;
-    sparse_run_construct(&lane->run, context->comm, tag);
+    sparse_lane_equip(lane, &lane->run, tag);
     if (form == SPARSE_BLOCKING && sparse_context_map(context))
         sparse_cache_reuse(&lane->cache, context->map);
     return lane;
@@ -83,14 +88,31 @@ static bool insists(const struct sparse_entry *entry)
     return !entry->verdict.decision.rule[SPARSE_INTRA_NODE]->built_in;
 }
 
+static uint64_t credit_for(const struct sparse_entry *entry)
+{
+    return 1 + entry->verdict.bytes / BYTES_PER_CREDIT;
+}
+
+static bool wants_channel(const struct sparse_lane *lane, const struct sparse_entry *entry)
+{
+    return entry->shares && lane->context->map->node_size > 1;
+}
+
+bool sparse_lane_earns_channel(const struct sparse_lane *lane, const struct sparse_entry *entry)
+{
+    bool first_try = lane->price == CHANNEL_PRICE;
+    return wants_channel(lane, entry) && !lane->run.channel &&
+           (lane->credit + credit_for(entry) >= lane->price || (insists(entry) && first_try));
+}
+
 /* All ranks of a node count alike, so they try for a channel in the same call. */
 static int earn_channel(struct sparse_lane *lane, const struct sparse_entry *entry,
                         const struct sparse_map *map)
 {
     if (!lane->attachment) {
-        bool first_try = lane->price == CHANNEL_PRICE;
-        lane->credit += 1 + entry->verdict.bytes / BYTES_PER_CREDIT;
-        if (lane->credit < lane->price && !(insists(entry) && first_try))
+        bool earned = sparse_lane_earns_channel(lane, entry);
+        lane->credit += credit_for(entry);
+        if (!earned)
             return OMPI_SUCCESS;
         /* If it fails now, it may work once other communicators are gone. */
         lane->price = 4 * sparse_max(lane->credit, lane->price);
@@ -181,6 +203,7 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
                                      .commutative = sparse_key_flags(&entry->key) & SPARSE_COMMUTES,
                                      .uncut = sparse_key_flags(&entry->key) & SPARSE_UNCUT,
                                      .shared_memory = shared_memory,
+                                     .background = lane->form != SPARSE_BLOCKING,
                                      .max_scratch = sparse_settings.max_scratch,
                                      .history = &lane->history};
     if (entry->verdict.network)
@@ -193,22 +216,21 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
     return planned;
 }
 
-int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
-                        const struct sparse_call *call)
+int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_run *run,
+                        struct sparse_entry *entry, const struct sparse_call *call)
 {
-    struct sparse_run *run = &lane->run;
     const struct sparse_map *map = lane->context->map;
-    bool wants_channel = entry->shares && map->node_size > 1;
-    if (wants_channel && !run->channel) {
+    bool wanted = wants_channel(lane, entry);
+    if (wanted && !lane->run.channel) {
         int status = earn_channel(lane, entry, map);
         if (status != OMPI_SUCCESS)
             return status == SPARSE_BLOCKED ? status : sparse_set_up_failed(lane->run.comm, status);
     }
-    bool shared_memory = wants_channel && run->channel;
+    bool shared_memory = wanted && lane->run.channel;
     if (!sparse_plan_lasts(&entry->plan, &lane->history) ||
         entry->plan.problem.shared_memory != shared_memory ||
         !sparse_lane_bind_both(run, entry, call, call->collective)) {
-        if (wants_channel && insists(entry) && !entry->plan.steps)
+        if (wanted && insists(entry) && !entry->plan.steps)
             warn_of_shortfall(lane, entry, map, call->collective);
         if (!plan(lane, entry, call, map, shared_memory))
             return sparse_set_up_failed(lane->run.comm, sparse_plan_error(&entry->plan));
@@ -217,6 +239,6 @@ int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
     sparse_cache_weigh(&lane->cache, entry);
     run->decision = &entry->verdict.decision;
     entry->ready =
-        entry->plan.whole && shared_memory == wants_channel && !entry->verdict.decision.delegates;
+        entry->plan.whole && shared_memory == wanted && !entry->verdict.decision.delegates;
     return OMPI_SUCCESS;
 }

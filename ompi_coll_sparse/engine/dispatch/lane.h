@@ -1,8 +1,8 @@
-/* A sequence of calls that all ranks make in the same order, one after another.
+/* A sequence of calls that all ranks make in the same order.
  *
- * A communicator has a lane for its blocking calls, one for the user's non-blocking calls, one for
- * Open MPI's own, and one for each persistent request. Each has its own tag, channel and plans, so
- * nothing ties the order of one to that of another.
+ * A communicator has a lane for its blocking calls, a few for the user's non-blocking calls, one
+ * for Open MPI's own, and one for each persistent request. Each has its own tag, channel and plans,
+ * so nothing ties the order of one to that of another.
  */
 #ifndef SPARSE_LANE_H
 #define SPARSE_LANE_H
@@ -30,22 +30,32 @@ struct sparse_lane {
     struct sparse_history history;
 
     /* For non-blocking lanes. */
-    struct sparse_request *first, *last;
+    struct sparse_request *first, *last; /* the queue */
+    struct sparse_request *ended;        /* but not yet completed */
+    struct sparse_window *window;        /* without one, calls run one after another, on `run` */
     struct sparse_lane *next_busy;
+    bool is_busy;
     int pause;
+    unsigned epoch; /* the progress thread's, at the last pass */
 };
 
 /* `tag` is from sparse_lane_tag, or for a persistent request one of its own. */
 struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_form form, int tag);
 void sparse_lane_free(struct sparse_lane *lane);
 
+/* Makes a run, which starts as all zeros, fit for the lane's calls. */
+void sparse_lane_equip(struct sparse_lane *lane, struct sparse_run *run, int tag);
+
 /* The entry for a call; `verdict` is NULL if it has not been taken yet. NULL on an error. */
 struct sparse_entry *sparse_lane_enter(struct sparse_lane *lane, const struct sparse_key *key,
                                        const struct sparse_verdict *verdict);
 
+/* Whether the next call will try for a channel, if it has this entry. */
+bool sparse_lane_earns_channel(const struct sparse_lane *lane, const struct sparse_entry *entry);
+
 /* Attaches shared memory if this call has earned it, and plans. Call again if it is blocked. */
-int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_entry *entry,
-                        const struct sparse_call *call);
+int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_run *run,
+                        struct sparse_entry *entry, const struct sparse_call *call);
 
 /* Whether the counts are those that the entry was planned for. Clears `packed` unless the blocks
  * follow each other in the order of the positions. */
@@ -113,22 +123,14 @@ SPARSE_INLINE void sparse_lane_sign(struct sparse_lane *lane, const struct spars
     sparse_journal_add(journal, signature);
 }
 
-/* Makes the lane's run ready for the call. A repeated call needs nothing that is not inlined. */
-SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entry *entry,
-                                    const struct sparse_call *call,
-                                    enum sparse_collective collective)
+/* Makes a run ready for the call. A repeated call needs nothing that is not inlined. */
+SPARSE_INLINE int sparse_lane_set_up(struct sparse_lane *lane, struct sparse_run *run,
+                                     struct sparse_entry *entry, const struct sparse_call *call,
+                                     enum sparse_collective collective)
 {
-    struct sparse_run *run = &lane->run;
-    if (SPARSE_LIKELY(!lane->attachment)) {
-        sparse_lane_sign(lane, entry, call, collective);
-        int status = sparse_check_own_block(&lane->watch.journal, call, collective,
-                                            sparse_key_flags(&entry->key) & SPARSE_IN_PLACE);
-        if (SPARSE_UNLIKELY(status != OMPI_SUCCESS))
-            return status;
-    }
     if (__builtin_expect(!entry->ready || !sparse_lane_bind_both(run, entry, call, collective),
                          0)) {
-        int status = sparse_lane_prepare(lane, entry, call);
+        int status = sparse_lane_prepare(lane, run, entry, call);
         if (status != OMPI_SUCCESS)
             return status;
     }
@@ -141,6 +143,21 @@ SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entr
     lane->calls++;
     sparse_run_begin(run, &entry->plan);
     return OMPI_SUCCESS;
+}
+
+/* Signs the call, and sets up the lane's own run. */
+SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entry *entry,
+                                    const struct sparse_call *call,
+                                    enum sparse_collective collective)
+{
+    if (SPARSE_LIKELY(!lane->attachment)) {
+        sparse_lane_sign(lane, entry, call, collective);
+        int status = sparse_check_own_block(&lane->watch.journal, call, collective,
+                                            sparse_key_flags(&entry->key) & SPARSE_IN_PLACE);
+        if (SPARSE_UNLIKELY(status != OMPI_SUCCESS))
+            return status;
+    }
+    return sparse_lane_set_up(lane, &lane->run, entry, call, collective);
 }
 
 /* A rank that never has to wait must still progress what others expect of it now and then. */

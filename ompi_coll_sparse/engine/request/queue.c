@@ -1,6 +1,11 @@
 #include "engine/request/queue.h"
 
+#include "engine/request/thread.h"
+#include "engine/request/window.h"
+#include "engine/run/awaited.h"
 #include "engine/run/backoff.h"
+#include "engine/run/steps.h"
+#include "engine/settings.h"
 #include "compat/sanitizer.h"
 
 #include <sched.h>
@@ -9,7 +14,12 @@
  * after the last one ends. Ending them further apart makes all ranks issue them in one order. */
 enum { PASSES_BETWEEN_INTERNAL = 3 };
 
+/* Tuning constants, for calls so large that they take many visits: how often a visit polls the
+ * network in vain before it ends; and the gap after which visits count as seldom. */
+enum { LARGE_BYTES = 256 << 10, IDLE_POLLS = 2, SELDOM_NANOSECONDS = 200000 };
+
 static atomic_bool progress_lock;
+static _Atomic uint64_t last_visit;     /* when that to a large call ended */
 static sparse_request_t *_Atomic inbox; /* the newest first */
 static struct sparse_lane
     *_Atomic busy; /* changed under the progress lock; atomic for a glance without */
@@ -33,17 +43,20 @@ static struct sparse_lane *first_busy(void)
     return atomic_load_explicit(&busy, memory_order_relaxed);
 }
 
+static void mark_busy(struct sparse_lane *lane)
+{
+    if (lane->is_busy)
+        return;
+    lane->is_busy = true;
+    lane->next_busy = first_busy();
+    atomic_store_explicit(&busy, lane, memory_order_relaxed);
+}
+
 static void enqueue(sparse_request_t *request)
 {
     struct sparse_lane *lane = request->lane;
     request->next = NULL;
-    if (lane->first) {
-        lane->last->next = request;
-    } else {
-        lane->first = request;
-        lane->next_busy = first_busy();
-        atomic_store_explicit(&busy, lane, memory_order_relaxed);
-    }
+    *(lane->first ? &lane->last->next : &lane->first) = request;
     lane->last = request;
 }
 
@@ -60,6 +73,7 @@ void sparse_empty_inbox(void)
     for (sparse_request_t *next; oldest; oldest = next) {
         next = oldest->next;
         enqueue(oldest);
+        mark_busy(oldest->lane);
     }
 }
 
@@ -67,77 +81,127 @@ static int begin(sparse_request_t *request)
 {
     struct sparse_lane *lane = request->lane;
     const struct sparse_call *call = &request->arguments.call;
-    if (!request->entry)
-        request->entry = sparse_cache_find(&lane->cache, &request->key);
-    if (!request->entry &&
-        !(request->entry = sparse_lane_enter(lane, &request->key, &request->verdict)))
+    if (!sparse_request_enter(request))
         return lane->error;
-    return sparse_lane_begin(lane, request->entry, call, call->collective);
+    if (request->number)
+        lane->number = request->number;
+    int status = sparse_lane_begin(lane, request->entry, call, call->collective);
+    request->running = status == OMPI_SUCCESS;
+    lane->run.lends = false;
+    return status;
 }
 
-/* The request is the first of its lane. Returns whether it has ended. */
-static bool advance(sparse_request_t *request, int (*how)(struct sparse_run *))
+/* For the first call of a lane without a window. Returns whether it has ended. */
+static bool advance(struct sparse_lane *lane, sparse_advance_fn *how)
 {
-    if (request->state == SPARSE_WAITING && (request->status = begin(request)) == OMPI_SUCCESS)
-        request->state = SPARSE_RUNNING;
-    if (request->state == SPARSE_RUNNING)
-        request->status = how(&request->lane->run);
-    if (request->status != SPARSE_BLOCKED)
-        request->state = SPARSE_ENDED;
-    return request->state == SPARSE_ENDED;
+    sparse_request_t *request = lane->first;
+    int status = request->running ? OMPI_SUCCESS : begin(request);
+    if (status == OMPI_SUCCESS)
+        status = how(&lane->run);
+    if (status == SPARSE_BLOCKED)
+        return false;
+    lane->first = request->next;
+    sparse_request_end(request, status);
+    return true;
 }
 
-/* From here on another thread may free the request, and with it the lane. */
-static void complete(sparse_request_t *request)
+static bool runs_large_call(const struct sparse_lane *lane)
 {
-    if (request->status != OMPI_SUCCESS) {
-        sparse_lane_fail(request->lane, request->status);
-        request->super.super.req_mpi_object.comm = request->comm; /* for its error handler */
-    } else if (request->started) {
-        sparse_count_call(request->arguments.call.collective, request->entry->verdict.name, 0,
-                          request->entry->verdict.bytes, request->started);
+    const struct sparse_blocks *blocks =
+        !lane->window && lane->first && lane->first->running ? lane->first->entry->blocks : NULL;
+    return blocks && (blocks[SPARSE_INPUT].total >= LARGE_BYTES ||
+                      blocks[SPARSE_OUTPUT].total >= LARGE_BYTES);
+}
+
+static void advance_in_turn(struct sparse_lane *lane, sparse_advance_fn *how)
+{
+    /* The slots hold too little for a reader who comes seldom. A rule that asks for them stands. */
+    if (runs_large_call(lane))
+        lane->run.lends = lane->run.decision->rule[SPARSE_INTRA_NODE] &&
+                          lane->run.decision->rule[SPARSE_INTRA_NODE]->built_in &&
+                          sparse_now() - last_visit > SELDOM_NANOSECONDS;
+    while (lane->first && advance(lane, how))
+        how = sparse_backoff_advance;
+    /* One pass of Open MPI's progress takes one message from each connection. */
+    for (int idle = 0;
+         idle < IDLE_POLLS && runs_large_call(lane) && sparse_transfers_under_way(&lane->run);) {
+        uint64_t mark = sparse_run_mark(&lane->run);
+        sparse_progress_without_yielding();
+        bool moved = advance(lane, sparse_backoff_advance) || mark != sparse_run_mark(&lane->run);
+        idle = moved ? 0 : idle + 1;
     }
-    if (request->arguments.call.collective == SPARSE_REDUCE_SCATTER)
-        sparse_clear_fortran_arrays(&request->super, false);
-    request->super.super.req_status.MPI_ERROR = request->status;
-    sparse_complete(&request->super.super);
+}
+
+/* Only the program's own threads end Open MPI's calls, and only passes that the progress thread had
+ * no part in count: it may have kept Open MPI from looking at its requests. Returns the events. */
+static int advance_internal(struct sparse_lane *lane, sparse_advance_fn *how)
+{
+    int events = lane->pause > 0;
+    unsigned epoch = sparse_thread_epoch();
+    if (lane->pause) {
+        lane->pause -= epoch % 2 == 0 && epoch == lane->epoch;
+        sparse_thread_ask_for_gap();
+    }
+    lane->epoch = epoch;
+    if (!lane->pause && lane->first && !lane->ended)
+        advance(lane, how);
+    if (lane->ended && lane->first)
+        lane->pause = PASSES_BETWEEN_INTERNAL;
+    return events;
+}
+
+/* From here on another thread may free a request, and with the last its lane. */
+static int complete(struct sparse_lane *lane)
+{
+    int events = 0;
+    bool counted = sparse_settings.progress_thread && !lane->internal;
+    sparse_request_t *request = lane->ended;
+    lane->ended = NULL;
+    for (sparse_request_t *next; request; request = next, events++) {
+        next = request->next;
+        if (request->status != OMPI_SUCCESS) /* for its error handler */
+            request->super.super.req_mpi_object.comm = request->comm;
+        if (request->arguments.call.collective == SPARSE_REDUCE_SCATTER)
+            sparse_clear_fortran_arrays(&request->super, false);
+        request->super.super.req_status.MPI_ERROR = request->status;
+        if (counted)
+            sparse_thread_drop_request();
+        sparse_complete(&request->super.super);
+    }
+    return events;
 }
 
 /* Under the progress lock. Returns the number of events. */
-static int advance_lanes(int (*how)(struct sparse_run *))
+static int advance_lanes(sparse_advance_fn *how, bool *large)
 {
     int events = 0;
-    struct sparse_lane *lane = first_busy(), *kept = NULL;
+    struct sparse_lane *lane = first_busy();
+    atomic_store_explicit(&busy, NULL, memory_order_relaxed);
     for (struct sparse_lane *next; lane; lane = next) {
-        bool pending = true;
         next = lane->next_busy;
-        if (lane->pause > 0) {
-            lane->pause--;
-            events++;
+        if (lane->internal && sparse_in_progress_thread) {
+            lane->is_busy = false;
+            mark_busy(lane);
+            continue;
         }
-        while (pending && !lane->pause && advance(lane->first, how)) {
-            sparse_request_t *request = lane->first;
-            pending = (lane->first = request->next);
-            if (pending && lane->internal)
-                lane->pause = PASSES_BETWEEN_INTERNAL;
-            complete(request);
-            how = sparse_backoff_advance;
-            events++;
-        }
-        if (pending) {
-            lane->next_busy = kept;
-            kept = lane;
-        }
+        if (lane->internal)
+            events += advance_internal(lane, how);
+        else
+            (lane->window ? sparse_window_advance : advance_in_turn)(lane, how);
+        *large = *large || runs_large_call(lane);
+        lane->is_busy = false;
+        if (!sparse_window_is_idle(lane))
+            mark_busy(lane);
+        events += complete(lane);
     }
-    atomic_store_explicit(&busy, kept, memory_order_relaxed);
     return events;
 }
 
 /* Giving way under the progress lock holds up all other lanes and threads. */
 static bool is_alone(const struct sparse_lane *lane)
 {
-    return lane && !lane->next_busy && lane->first->state == SPARSE_RUNNING &&
-           !opal_using_threads();
+    return lane && !lane->next_busy && !opal_using_threads() &&
+           (lane->window ? sparse_window_runs_one(lane) : lane->first && lane->first->running);
 }
 
 int sparse_progress(void)
@@ -146,39 +210,55 @@ int sparse_progress(void)
     if ((!first_busy() && !atomic_load_explicit(&inbox, memory_order_relaxed)) ||
         !sparse_progress_trylock())
         return events;
+    bool large = false;
     sparse_empty_inbox();
-    events += advance_lanes(sparse_backoff_advance);
+    events += advance_lanes(sparse_backoff_advance, &large);
     /* Yielding before Open MPI polls its sockets lets the next pass use what they deliver. */
     bool yields = !events && opal_progress_yield_when_idle,
          alone = yields && is_alone(first_busy());
-    if (alone)
-        advance_lanes(sparse_backoff_give_way);
+    if (alone) {
+        last_visit = large ? sparse_now() : 0;
+        advance_lanes(sparse_backoff_give_way, &large);
+    }
     sparse_progress_unlock();
     if (yields && !alone)
         sched_yield();
+    if (large)
+        last_visit = sparse_now();
     return events + yields;
 }
 
 void sparse_launch(sparse_request_t *request, struct sparse_entry *entry, bool locked)
 {
+    struct sparse_lane *lane = request->lane;
     ompi_request_t *base = &request->super.super;
     base->req_complete = REQUEST_PENDING;
     base->req_state = OMPI_REQUEST_ACTIVE;
     base->req_status.MPI_ERROR = OMPI_SUCCESS;
     request->entry = entry;
-    request->state = SPARSE_WAITING;
+    request->running = false;
     request->started = sparse_counting ? sparse_now() : 0;
+    if (sparse_settings.progress_thread && !lane->internal)
+        sparse_thread_add_request();
     if (!locked) {
         request->next = atomic_load(&inbox);
         while (!atomic_compare_exchange_weak(&inbox, &request->next, request))
             continue;
         return;
     }
-    struct sparse_lane *lane = request->lane;
-    if (!lane->first && advance(request, sparse_backoff_advance) && !lane->internal &&
-        !sparse_lane_owes_progress(lane))
-        complete(request);
+    bool first = sparse_window_is_idle(lane) && !(lane->internal && lane->ended);
+    enqueue(request);
+    if (!lane->window && first)
+        advance(lane, sparse_backoff_advance);
+    else if (first)
+        sparse_window_advance(lane, sparse_backoff_advance);
+    else if (lane->window)
+        sparse_window_fill(lane);
+    if (runs_large_call(lane))
+        last_visit = sparse_now();
+    if (lane->is_busy || !lane->ended || lane->internal || sparse_lane_owes_progress(lane))
+        mark_busy(lane);
     else
-        enqueue(request);
+        complete(lane);
     sparse_progress_unlock();
 }

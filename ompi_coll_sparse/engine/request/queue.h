@@ -4,22 +4,7 @@
 #ifndef SPARSE_QUEUE_H
 #define SPARSE_QUEUE_H
 
-#include "engine/request/arguments.h"
-#include "engine/dispatch/lane.h"
-
-typedef struct sparse_request {
-    ompi_coll_base_nbc_request_t super;
-    struct sparse_request *next;
-    ompi_communicator_t *comm;
-    struct sparse_lane *lane; /* NULL if there is nothing to do */
-    struct sparse_arguments arguments;
-    struct sparse_key key;
-    struct sparse_entry *entry;
-    enum { SPARSE_WAITING, SPARSE_RUNNING, SPARSE_ENDED } state;
-    int status;
-    uint64_t started;              /* 0 unless it is counted */
-    struct sparse_verdict verdict; /* for want of an entry */
-} sparse_request_t;
+#include "engine/request/pending.h"
 
 bool sparse_progress_trylock(void);
 void sparse_progress_unlock(void);

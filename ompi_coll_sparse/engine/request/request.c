@@ -3,6 +3,8 @@
 #include "compat/sanitizer.h"
 #include "engine/request/queue.h"
 #include "engine/request/tags.h"
+#include "engine/request/thread.h"
+#include "engine/request/window.h"
 
 #include <pthread.h>
 
@@ -90,6 +92,7 @@ static sparse_request_t *new_request(ompi_communicator_t *comm, struct sparse_la
     request->comm = comm;
     request->lane = lane;
     request->key = *key;
+    request->number = 0;
     return request;
 }
 
@@ -106,13 +109,14 @@ static int hand_on(const struct sparse_verdict *verdict, enum sparse_form form,
 /* `entry` may be NULL. The progress lock, if held, is dropped. */
 static int start(struct sparse_lane *lane, const struct sparse_call *call,
                  const struct sparse_key *key, const struct sparse_verdict *verdict,
-                 struct sparse_entry *entry, bool locked, ompi_request_t **handle)
+                 struct sparse_entry *entry, bool locked, uint64_t number, ompi_request_t **handle)
 {
     sparse_request_t *request =
         verdict->planned ? new_request(lane->run.comm, lane, call, key) : NULL;
     if (request) {
         if (!entry)
             request->verdict = *verdict;
+        request->number = number;
         *handle = &request->super.super;
         sparse_launch(request, entry, locked);
         return OMPI_SUCCESS;
@@ -125,7 +129,7 @@ static int start(struct sparse_lane *lane, const struct sparse_call *call,
 }
 
 int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *call,
-                         const struct sparse_key *key, ompi_request_t **handle)
+                         const struct sparse_key *key, uint64_t number, ompi_request_t **handle)
 {
     struct sparse_entry *entry = NULL;
     bool locked = sparse_progress_trylock();
@@ -134,18 +138,19 @@ int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *cal
         entry = sparse_cache_find(&lane->cache, key);
     }
     /* An entry lasts until the call runs only if nothing is ahead of it in the lane. */
-    bool at_once = locked && !lane->first;
+    bool at_once = locked && sparse_window_is_idle(lane);
     if (!entry && at_once)
         entry = sparse_lane_enter(lane, key, NULL);
     if (entry)
-        return start(lane, call, key, &entry->verdict, at_once ? entry : NULL, locked, handle);
+        return start(lane, call, key, &entry->verdict, at_once ? entry : NULL, locked, number,
+                     handle);
 
     struct sparse_verdict verdict = {0};
     int status =
         at_once ? lane->error
                 : sparse_context_decide(lane->context, key, lane->form, lane->internal, &verdict);
     if (status == OMPI_SUCCESS)
-        return start(lane, call, key, &verdict, NULL, locked, handle);
+        return start(lane, call, key, &verdict, NULL, locked, number, handle);
     if (locked)
         sparse_progress_unlock();
     return status;
@@ -192,6 +197,7 @@ void sparse_requests_open(void)
 
 void sparse_requests_close(void)
 {
+    sparse_thread_stop();
     opal_progress_unregister(sparse_progress);
     for (sparse_request_t *request; (request = swap_spare(NULL));)
         OBJ_RELEASE(request);

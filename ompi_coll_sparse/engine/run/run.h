@@ -35,9 +35,13 @@ struct sparse_run {
     size_t sent, done;                /* bytes of that one, and of the present step */
     struct sparse_plan *plan;
     struct sparse_channel *channel;
-    int spins;          /* looks at a cell before giving up */
-    bool borrowed;      /* the end has something to wait for, or to give back */
-    bool watched;       /* its watch has seen it wait */
+    int spins;                      /* looks at a cell before giving up */
+    bool borrowed;                  /* the end has something to wait for, or to give back */
+    bool watched;                   /* its watch has seen it wait */
+    bool lends;                     /* large publications go by reference, whatever the plan says */
+    bool is_behind;                 /* an earlier call of its lane is under way */
+    struct sparse_sharing *sharing; /* NULL if its lane runs one call at a time */
+    uint32_t call;                  /* if it shares: its number on the channel */
     uint64_t signature; /* of its call, as it travels with the data; 0 in service collectives */
 
     /* Offsets up to `direct` are plain memory from `base`; others go through a view. */

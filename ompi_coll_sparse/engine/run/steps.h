@@ -89,6 +89,8 @@ static inline int sparse_refuse(struct sparse_run *run, uint64_t signature)
 }
 
 /* Point-to-point. */
+/* The bytes that a rank may send to a peer before it waits for that peer. */
+size_t sparse_unanswered_limit(enum sparse_overlay overlay, int nodes);
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step);
 int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count);
 bool sparse_transfers_under_way(const struct sparse_run *run);

@@ -1,7 +1,9 @@
 /* Point-to-point steps, over Open MPI's PML. Only bytes travel, so the two ends need not agree on
  * anything but their number. The call's signature travels in the tag, or else in front of them. */
 #include "engine/counters.h"
+#include "engine/multiplex/sharing.h"
 #include "engine/run/steps.h"
+#include "engine/settings.h"
 #include "engine/shm/doorbell.h"
 #include "engine/watch/watch.h"
 
@@ -27,7 +29,7 @@ static int tag_for(const struct sparse_run *run, uint64_t signature)
  * repeats one call: its first start shows other arguments, and its second a message left over. */
 static size_t enclosed_bytes(const struct sparse_run *run)
 {
-    if (run->tag_mask || !run->signature)
+    if (run->tag_mask || !run->signature || run->sharing)
         return 0;
     const struct sparse_journal *journal = &run->watch->journal;
     return journal->form != SPARSE_PERSISTENT || journal->count <= 2 ? sizeof run->signature : 0;
@@ -56,6 +58,12 @@ static bool make_room(struct sparse_run *run)
 
 /* Eager messages pile up at a receiver that is busy elsewhere, so every so many bytes for a peer
  * wait for it. All the ranks that can reach it then share a part of its max_scratch. */
+size_t sparse_unanswered_limit(enum sparse_overlay overlay, int nodes)
+{
+    size_t senders = overlay == SPARSE_MESH ? nodes : 2 * sparse_log2(nodes) + 2;
+    return sparse_settings.max_scratch / 4 / sparse_max(senders, USUAL_PEERS);
+}
+
 static bool owes_handshake(struct sparse_run *run, const struct sparse_step *step)
 {
     void *known = NULL;
@@ -65,10 +73,8 @@ static bool owes_handshake(struct sparse_run *run, const struct sparse_step *ste
         return true;
     opal_hash_table_get_value_uint32(run->unanswered, step->peer, &known);
     const struct sparse_problem *problem = &run->plan->problem;
-    int nodes = problem->layout->nodes;
-    size_t senders = problem->overlay == SPARSE_MESH ? nodes : 2 * sparse_log2(nodes) + 2;
     size_t bytes = (uintptr_t)known + sparse_max(step->bytes, SMALLEST_MESSAGE);
-    bool owed = bytes > problem->max_scratch / 4 / sparse_max(senders, USUAL_PEERS);
+    bool owed = bytes > sparse_unanswered_limit(problem->overlay, problem->layout->nodes);
     return opal_hash_table_set_value_uint32(run->unanswered, step->peer,
                                             (void *)(uintptr_t)(owed ? 0 : bytes)) !=
                OPAL_SUCCESS ||
@@ -106,6 +112,9 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
             return status;
         buffer = transfer->bounce;
     }
+    if (run->sharing)
+        return sparse_coalescer_start(run->sharing->coalescer, step, buffer, run->signature,
+                                      &transfer->request);
     size_t bytes = enclosed_bytes(run) + step->bytes;
     int tag = tag_for(run, run->signature);
     if (sparse_counting)
@@ -183,6 +192,8 @@ void sparse_transfers_awaited(const struct sparse_run *run, struct sparse_ranks 
 bool sparse_has_arrived(const struct sparse_run *run, int peer, uint64_t signature)
 {
     int found = 0;
+    if (run->sharing) /* what a batch holds is known only once it is received */
+        return true;
     MCA_PML_CALL(iprobe(peer, tag_for(run, signature), run->comm, &found, MPI_STATUS_IGNORE));
     return found;
 }

@@ -41,7 +41,7 @@ SPARSE_INLINE int publish_fragment(struct sparse_run *run, const struct sparse_s
     const char *by_cma = NULL;
     if (!sparse_channel_has_room(channel, readers, count))
         return SPARSE_BLOCKED;
-    if (SPARSE_UNLIKELY(left >= CMA_BYTES && (step->flags & SPARSE_BY_REFERENCE) &&
+    if (SPARSE_UNLIKELY(left >= CMA_BYTES && ((step->flags & SPARSE_BY_REFERENCE) || run->lends) &&
                         channel->has_cma))
         by_cma = sparse_resolve(run, step->source, run->sent, left).pointer;
     if (SPARSE_UNLIKELY(!by_cma && channel->head + left > channel->grows_at))
@@ -112,16 +112,6 @@ static int deliver_from(struct sparse_run *run, const struct sparse_step *step, 
                                         : sparse_combine(run, target, message, other, bytes);
 }
 
-/* Copies a part of a fragment that only a system call can reach. */
-static bool fetch(const struct sparse_channel *channel, int peer,
-                  const struct sparse_fragment *fragment, size_t skip, char *target, size_t bytes)
-{
-    uint64_t where = fragment->where + skip;
-    return fragment->flags & SPARSE_STAMP_CMA
-               ? sparse_cma_read(channel->links[peer].pid, where, target, bytes)
-               : sparse_channel_read_slots(channel, peer, where, target, bytes);
-}
-
 /* Slots stay unmapped where memory is short, so this must work without the heap too. */
 static int fetch_and_deliver(struct sparse_run *run, const struct sparse_step *step,
                              const struct sparse_fragment *fragment)
@@ -131,8 +121,9 @@ static int fetch_and_deliver(struct sparse_run *run, const struct sparse_step *s
                        ? sparse_resolve(run, step->target, run->done, bytes).pointer
                        : NULL;
     if (target)
-        return fetch(run->channel, step->peer, fragment, 0, target, bytes) ? OMPI_SUCCESS
-                                                                           : OMPI_ERR_IN_ERRNO;
+        return sparse_fragment_fetch(run->channel, step->peer, fragment, 0, target, bytes)
+                   ? OMPI_SUCCESS
+                   : OMPI_ERR_IN_ERRNO;
     _Alignas(SPARSE_LINE) char small[SPARSE_LARGEST_SLOT_ELEMENT];
     char *large = bytes > sizeof small ? sparse_pool_take(sparse_min(bytes, BOUNCE_BYTES)) : NULL;
     char *bounce = large ? large : small;
@@ -142,7 +133,7 @@ static int fetch_and_deliver(struct sparse_run *run, const struct sparse_step *s
     int status = OMPI_SUCCESS;
     for (size_t done = 0; done < bytes && status == OMPI_SUCCESS; done += most) {
         size_t part = sparse_min(most, bytes - done);
-        status = fetch(run->channel, step->peer, fragment, done, bounce, part)
+        status = sparse_fragment_fetch(run->channel, step->peer, fragment, done, bounce, part)
                      ? deliver_from(run, step, run->done + done, bounce, part)
                      : OMPI_ERR_IN_ERRNO;
     }
@@ -153,12 +144,9 @@ static int fetch_and_deliver(struct sparse_run *run, const struct sparse_step *s
 int sparse_consume(struct sparse_run *run, const struct sparse_step *step,
                    const struct sparse_fragment *fragment)
 {
-    const char *data = fragment->data, *slots;
     if (!fragment->bytes)
         return OMPI_SUCCESS;
-    if ((fragment->flags & SPARSE_STAMP_SLOT) &&
-        (slots = sparse_channel_map_slots(run->channel, step->peer)))
-        data = slots + fragment->where;
+    const char *data = sparse_fragment_data(run->channel, step->peer, fragment);
     return data ? deliver_from(run, step, run->done, data, fragment->bytes)
                 : fetch_and_deliver(run, step, fragment);
 }

@@ -7,7 +7,9 @@
 #define SPARSE_MESSAGES_H
 
 #include "engine/counters.h"
+#include "engine/multiplex/sharing.h"
 #include "engine/run/steps.h"
+#include "engine/shm/region.h"
 
 /* Publishes the fragments from `run->sent` on, as far as there is room. */
 int sparse_publish_fragments(struct sparse_run *run, const struct sparse_step *step,
@@ -26,6 +28,9 @@ SPARSE_INLINE int sparse_publish_to(struct sparse_run *run, const struct sparse_
 {
     struct sparse_channel *channel = run->channel;
     size_t bytes = step->bytes;
+    if (SPARSE_UNLIKELY(run->is_behind) &&
+        !sparse_channel_have_begun(channel, readers, count, run->call))
+        return SPARSE_BLOCKED;
     if (SPARSE_UNLIKELY(bytes > SPARSE_CELL_BYTES))
         return sparse_publish_fragments(run, step, readers);
     if (!sparse_channel_has_room(channel, readers, count))
@@ -66,16 +71,23 @@ SPARSE_INLINE int sparse_read(struct sparse_run *run, const struct sparse_step *
         char *target = sparse_direct(run, step->target, done);
         const char *other = sparse_direct(run, step->other, done);
 
+        /* No spinning while the peer may be waiting for what we have yet to publish. */
+        int spins = run->unsent ? 0 : run->spins;
         struct sparse_fragment fragment;
         int status = OMPI_SUCCESS;
-        /* No spinning while the peer may be waiting for what we have yet to publish. */
-        if (!sparse_link_receive(run->channel, link, left, run->unsent ? 0 : run->spins, &fragment))
+        if (SPARSE_UNLIKELY(run->sharing)) {
+            struct sparse_fragment found; /* so that `fragment` stays in registers */
+            if ((status = sparse_sharing_receive(run, step->peer, &found)) != OMPI_SUCCESS)
+                return status;
+            fragment = found;
+        } else if (!sparse_link_receive(run->channel, link, left, spins, &fragment)) {
             return SPARSE_BLOCKED;
+        }
         uint64_t signature = fragment.flags & SPARSE_STAMP_SIGNATURE;
         if (SPARSE_UNLIKELY(signature != run->signature || fragment.bytes > left))
             return sparse_refuse(run, signature);
         if (SPARSE_UNLIKELY(!plain || !fragment.data)) {
-            struct sparse_fragment copy = fragment; /* so that the original stays in registers */
+            struct sparse_fragment copy = fragment;
             status = sparse_consume(run, step, &copy);
         } else if (!combines) {
             sparse_copy_plain(target, fragment.data, fragment.bytes);
@@ -84,7 +96,10 @@ SPARSE_INLINE int sparse_read(struct sparse_run *run, const struct sparse_step *
         } else {
             run->kernel(target, fragment.data, other, fragment.bytes);
         }
-        sparse_link_consume(link);
+        if (SPARSE_UNLIKELY(run->sharing))
+            sparse_sharing_consume(run, step->peer);
+        else
+            sparse_link_consume(link);
 
         if (SPARSE_LIKELY((fragment.flags & SPARSE_STAMP_LAST) || status != OMPI_SUCCESS)) {
             run->done = 0;

@@ -18,6 +18,7 @@ _Static_assert(DEEPEST_RING *SPARSE_STAMP_ONE <= SPARSE_STAMP_NUMBER,
 /* Comes before a member's rings, and holds the only words that others write. */
 struct header {
     _Alignas(SPARSE_COUNT_SPACING) _Atomic uint32_t doorbell;
+    _Atomic uint32_t begun;    /* the calls of a window, for engine/multiplex/sharing.h */
     _Atomic uint32_t departed; /* members that have freed the channel; in the first header */
 };
 
@@ -294,7 +295,8 @@ void sparse_channel_grow(struct sparse_channel *channel)
     }
 }
 
-const char *sparse_channel_map_slots(struct sparse_channel *channel, int member)
+/* NULL if they cannot be mapped. */
+static const char *map_slots(struct sparse_channel *channel, int member)
 {
     struct sparse_region *region = channel->region;
     struct sparse_link *link = &channel->links[member];
@@ -306,9 +308,43 @@ const char *sparse_channel_map_slots(struct sparse_channel *channel, int member)
     return link->their_slots;
 }
 
-bool sparse_channel_read_slots(const struct sparse_channel *channel, int member, uint64_t where,
-                               void *target, size_t bytes)
+static bool read_slots(const struct sparse_channel *channel, int member, uint64_t where,
+                       void *target, size_t bytes)
 {
     return sparse_file_read(channel->region->file, slots_offset(channel, member) + where, target,
                             bytes);
+}
+
+const char *sparse_fragment_data(struct sparse_channel *channel, int member,
+                                 const struct sparse_fragment *fragment)
+{
+    const char *slots = fragment->flags & SPARSE_STAMP_SLOT ? map_slots(channel, member) : NULL;
+    return slots ? slots + fragment->where : fragment->data;
+}
+
+bool sparse_fragment_fetch(const struct sparse_channel *channel, int member,
+                           const struct sparse_fragment *fragment, size_t skip, char *target,
+                           size_t bytes)
+{
+    uint64_t where = fragment->where + skip;
+    return fragment->flags & SPARSE_STAMP_CMA
+               ? sparse_cma_read(channel->links[member].pid, where, target, bytes)
+               : read_slots(channel, member, where, target, bytes);
+}
+
+uint32_t sparse_channel_begin_call(struct sparse_channel *channel)
+{
+    _Atomic uint32_t *begun = &header_of(channel->region, channel->region->me)->begun;
+    uint32_t call = atomic_load_explicit(begun, memory_order_relaxed) + 1;
+    atomic_store_explicit(begun, call, memory_order_relaxed);
+    return call;
+}
+
+bool sparse_channel_have_begun(const struct sparse_channel *channel, const int *members,
+                               uint32_t count, uint32_t call)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if ((int32_t)(header_of(channel->region, members[i])->begun - call) < 0)
+            return false;
+    return true;
 }

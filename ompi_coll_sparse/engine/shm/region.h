@@ -51,9 +51,16 @@ void sparse_channel_free(struct sparse_channel *channel, bool used);
  * must come before the slots wrap around. */
 void sparse_channel_grow(struct sparse_channel *channel);
 
-/* Sets the link's `their_slots` if they can be mapped, and returns it. */
-const char *sparse_channel_map_slots(struct sparse_channel *channel, int member);
-bool sparse_channel_read_slots(const struct sparse_channel *channel, int member, uint64_t where,
-                               void *target, size_t bytes);
+/* A fragment's bytes; NULL if only a system call can reach them, as in the second function. */
+const char *sparse_fragment_data(struct sparse_channel *channel, int member,
+                                 const struct sparse_fragment *fragment);
+bool sparse_fragment_fetch(const struct sparse_channel *channel, int member,
+                           const struct sparse_fragment *fragment, size_t skip, char *target,
+                           size_t bytes);
+
+/* Tells the members that this one has begun another call, and returns its number. */
+uint32_t sparse_channel_begin_call(struct sparse_channel *channel);
+bool sparse_channel_have_begun(const struct sparse_channel *channel, const int *members,
+                               uint32_t count, uint32_t call);
 
 #endif
