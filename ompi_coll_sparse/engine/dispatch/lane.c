@@ -101,8 +101,10 @@ static bool wants_channel(const struct sparse_lane *lane, const struct sparse_en
 bool sparse_lane_earns_channel(const struct sparse_lane *lane, const struct sparse_entry *entry)
 {
     bool first_try = lane->price == CHANNEL_PRICE;
+    /* Attaching takes several visits by every rank, which a single call does not earn back. */
+    uint64_t advance = lane->form == SPARSE_BLOCKING || lane->credit ? credit_for(entry) : 0;
     return wants_channel(lane, entry) && !lane->run.channel &&
-           (lane->credit + credit_for(entry) >= lane->price || (insists(entry) && first_try));
+           (lane->credit + advance >= lane->price || (insists(entry) && first_try));
 }
 
 /* All ranks of a node count alike, so they try for a channel in the same call. */

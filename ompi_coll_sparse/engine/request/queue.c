@@ -2,7 +2,6 @@
 
 #include "engine/request/thread.h"
 #include "engine/request/window.h"
-#include "engine/run/awaited.h"
 #include "engine/run/backoff.h"
 #include "engine/run/steps.h"
 #include "engine/settings.h"
@@ -14,9 +13,9 @@
  * after the last one ends. Ending them further apart makes all ranks issue them in one order. */
 enum { PASSES_BETWEEN_INTERNAL = 3 };
 
-/* Tuning constants, for calls so large that they take many visits: how often a visit polls the
- * network in vain before it ends; and the gap after which visits count as seldom. */
-enum { LARGE_BYTES = 256 << 10, IDLE_POLLS = 2, SELDOM_NANOSECONDS = 200000 };
+/* Tuning constants, for calls so large that they take many visits: the polls between two looks at
+ * their transfers; and the gap after which visits count as seldom. */
+enum { LARGE_BYTES = 256 << 10, MOST_POLLS = 16, SELDOM_NANOSECONDS = 200000 };
 
 static atomic_bool progress_lock;
 static _Atomic uint64_t last_visit;     /* when that to a large call ended */
@@ -123,12 +122,15 @@ static void advance_in_turn(struct sparse_lane *lane, sparse_advance_fn *how)
     while (lane->first && advance(lane, how))
         how = sparse_backoff_advance;
     /* One pass of Open MPI's progress takes one message from each connection. */
-    for (int idle = 0;
-         idle < IDLE_POLLS && runs_large_call(lane) && sparse_transfers_under_way(&lane->run);) {
-        uint64_t mark = sparse_run_mark(&lane->run);
-        sparse_progress_without_yielding();
-        bool moved = advance(lane, sparse_backoff_advance) || mark != sparse_run_mark(&lane->run);
-        idle = moved ? 0 : idle + 1;
+    bool moves = true;
+    for (int polls = 2; moves && runs_large_call(lane);
+         polls = sparse_smaller(2 * polls, MOST_POLLS)) {
+        uint32_t before = sparse_transfers_open(&lane->run);
+        for (int poll = 0; before && poll < polls; poll++)
+            sparse_progress_without_yielding();
+        moves = sparse_transfers_open(&lane->run) < before;
+        if (moves)
+            advance(lane, sparse_backoff_advance);
     }
 }
 

@@ -94,6 +94,8 @@ size_t sparse_unanswered_limit(enum sparse_overlay overlay, int nodes);
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step);
 int sparse_transfers_wait(struct sparse_run *run, uint32_t first, uint32_t count);
 bool sparse_transfers_under_way(const struct sparse_run *run);
+/* How many are. */
+uint32_t sparse_transfers_open(const struct sparse_run *run);
 void sparse_transfers_awaited(const struct sparse_run *run, struct sparse_ranks *set);
 /* Whether a message of the call with that signature waits for its receive. May call progress. */
 bool sparse_has_arrived(const struct sparse_run *run, int peer, uint64_t signature);

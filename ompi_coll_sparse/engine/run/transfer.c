@@ -180,6 +180,16 @@ bool sparse_transfers_under_way(const struct sparse_run *run)
     return false;
 }
 
+uint32_t sparse_transfers_open(const struct sparse_run *run)
+{
+    uint32_t count = 0;
+    for (uint32_t ticket = run->oldest_ticket; ticket != run->next_ticket; ticket++) {
+        ompi_request_t *request = transfer_of(run, ticket)->request;
+        count += request && !sparse_is_complete(request);
+    }
+    return count;
+}
+
 void sparse_transfers_awaited(const struct sparse_run *run, struct sparse_ranks *set)
 {
     for (uint32_t ticket = run->oldest_ticket; ticket != run->next_ticket; ticket++) {

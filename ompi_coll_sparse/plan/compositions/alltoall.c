@@ -8,6 +8,8 @@
 /* Tuning constants: the bytes that a node sends in a segment, to how many nodes at least, and the
  * piece that is worth more than a larger group of ranks. */
 enum { SEGMENT_BYTES = 2 << 20, FEWEST_DISTANCES = 4, GOOD_PIECE = 64 << 10 };
+/* A call in the background may get through only one segment in a visit. */
+enum { BACKGROUND_BYTES = 16 << 20 };
 
 static void exchange_locally(const struct sparse_router *router, size_t index)
 {
@@ -82,9 +84,13 @@ void sparse_alltoall_shape(struct sparse_alltoall *call, size_t largest)
     /* In each phase a bundle may land, be handed on, and be packed twice. */
     size_t copies =
         (4 * (size_t)phases + 4) * (sparse_route_is_symmetric(router->route) ? 1 : h->nodes.size);
-    h->schedule =
-        sparse_fit(h->problem, (struct sparse_demand){.unit = 1, .unknown_size = true},
-                   h->problem->delegates ? SIZE_MAX : SEGMENT_BYTES, copies, phases, &h->fits);
+    /* Where every rank carries its own, each has its share of that, beside its local pieces. */
+    if (phases == 1 && router->rails >= h->node.size && !h->problem->layout->runs &&
+        !h->problem->delegates)
+        copies = 1 + sparse_divide_up(copies - 1, h->node.size);
+    size_t wanted = h->problem->background ? BACKGROUND_BYTES : SEGMENT_BYTES;
+    h->schedule = sparse_fit(h->problem, (struct sparse_demand){.unit = 1, .unknown_size = true},
+                             h->problem->delegates ? SIZE_MAX : wanted, copies, phases, &h->fits);
     shape_segments(router, h->schedule.segment, largest);
     call->local_piece =
         sparse_max(sparse_min(h->node.piece, h->schedule.segment / h->node.size), 1);

@@ -3,9 +3,6 @@
 #include "plan/algorithms/tree.h"
 #include "plan/teams/transports.h"
 
-/* Tuning constant, for rules that give no `fanin`. */
-enum { FANIN = 8 };
-
 /* Lists the node's ranks domain by domain, where the domains matter and the order does not. */
 static void follow_domains(struct sparse_team *node)
 {
@@ -41,7 +38,7 @@ static struct sparse_team node_team(struct sparse_hierarchy *h, struct sparse_de
                                .pipelined = h->problem->layout->nodes == 1,
                                .algorithm = code,
                                .radix = code->widest ? sparse_larger(h->builder->node_size, 2) : 2,
-                               .fanin = choice->fanin ? choice->fanin : FANIN,
+                               .fanin = choice->fanin ? choice->fanin : SPARSE_FANIN,
                                .unit = demand.unit,
                                .piece = sparse_node_piece(h->problem, demand.unit),
                                .message = SIZE_MAX,
@@ -123,7 +120,7 @@ bool sparse_node_is_flat(const struct sparse_hierarchy *h)
         return false;
     return node->size == 1 || node->algorithm->replicates ||
            (node->algorithm == &sparse_tree_algorithm && !node->places &&
-            node->size <= sparse_smaller(node->fanin, FANIN) &&
+            node->size <= sparse_smaller(node->fanin, SPARSE_FANIN) &&
             !h->problem->choice[SPARSE_INTRA_NODE].segment);
 }
 

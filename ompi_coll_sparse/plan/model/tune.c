@@ -6,6 +6,8 @@
 
 /* Tuning constants. */
 enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT = 8 << 10 };
+/* A call in the background may get through only one segment in a visit. */
+enum { BACKGROUND_SEGMENT = 4 << 20, BACKGROUND_SEGMENTS = 4 };
 enum { SMALLEST_PART = 4 << 10, MANY_NODES = 128 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
@@ -26,11 +28,27 @@ static bool wants_one_segment(const struct sparse_problem *problem, enum sparse_
            (problem->delegates && !problem->choice[level].segment);
 }
 
+/* Whether a single node's call goes straight from each source to its targets. Its pieces then pass
+ * through the slots just as well if they are large. */
+static bool takes_one_hop(const struct sparse_problem *problem)
+{
+    const struct sparse_choice *choice = &problem->choice[SPARSE_INTRA_NODE];
+    int ranks = problem->layout->ranks;
+    if (sparse_has_trait(problem->collective, SPARSE_REDUCES))
+        return ranks == 2;
+    return ranks <= (choice->fanin ? choice->fanin : SPARSE_FANIN) && !problem->places &&
+           (choice->pattern == SPARSE_EXCHANGE ||
+            (problem->collective != SPARSE_ALLGATHER && problem->collective != SPARSE_ALLGATHERV));
+}
+
 size_t sparse_node_piece(const struct sparse_problem *problem, size_t unit)
 {
     size_t wanted = problem->choice[SPARSE_INTRA_NODE].segment;
     if (wants_one_segment(problem, SPARSE_INTRA_NODE))
         wanted = LARGEST_SCRATCH;
+    if (!wanted && problem->background &&
+        (problem->layout->nodes > 1 ? problem->layout->largest_node <= 2 : takes_one_hop(problem)))
+        wanted = BACKGROUND_SEGMENT;
     return whole_units(wanted ? wanted : NODE_SEGMENT, unit);
 }
 
@@ -47,6 +65,9 @@ struct sparse_schedule sparse_fit(const struct sparse_problem *problem, struct s
     while (lags + 2 > FEWEST_BANKS && room / (lags + 2) < sparse_min(wanted, SMALLEST_PART))
         lags--;
     int banks = sparse_larger(lags + 2, FEWEST_BANKS);
+    /* In the background, fewer segments are worth more than a spare bank. */
+    if (problem->background && problem->layout->nodes > 1 && room / banks < wanted)
+        banks--;
     if (room / banks < demand.unit) {
         lags = 0;
         banks = 1;
@@ -99,6 +120,8 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
     size_t stalls = schedule.lags ? (segments - 1) / 2 : segments - 1;
     double stall =
         cost.overlapped * sparse_larger(cost.lags - schedule.lags, 1) / sparse_larger(cost.lags, 1);
+    /* Calls in the background come many at a time, and then share the port. */
+    cost.time += search->problem->background ? cost.port : 0;
     /* Messages that are shared out are not free: they keep the ranks from their other work. */
     const struct sparse_layout *layout = search->problem->layout;
     double load = search->model.carriers > 1 ? cost.load * LOAD_WEIGHT * layout->nodes /
@@ -149,8 +172,10 @@ static void try_radix(struct search *search, enum sparse_algorithm algorithm, in
                     ? sparse_max(UNKNOWN_SEGMENT / 4 / search->model.nodes, SMALLEST_SEGMENT)
                     : UNKNOWN_SEGMENT;
     size_t segment = try_segment(search, algorithm, fixed ? fixed : SIZE_MAX);
-    while (!fixed && !demand.one_segment &&
-           segment / 2 >= sparse_max(SMALLEST_SEGMENT, demand.unit))
+    size_t least = sparse_max(SMALLEST_SEGMENT, demand.unit);
+    if (problem->background)
+        least = sparse_max(least, demand.bytes / BACKGROUND_SEGMENTS);
+    while (!fixed && !demand.one_segment && segment / 2 >= least)
         segment = try_segment(search, algorithm,
                               sparse_divide_up(segment, 2 * demand.unit) * demand.unit);
 }

@@ -5,6 +5,9 @@
 
 #include "plan/builder/pipeline.h"
 
+/* Tuning constant, for rules that give no `fanin`. */
+enum { SPARSE_FANIN = 8 };
+
 /* What a composition is going to ask of its teams. */
 struct sparse_demand {
     enum sparse_collective stage; /* between the nodes, as for sparse_stage_cost */
