@@ -15,6 +15,7 @@ static const char help[] =
     "  --seconds N        run for this long instead\n"
     "  --from N           skip the iterations before this one\n"
     "  --max-bytes N      in one buffer (1048576)\n"
+    "  --in-flight N      up to so many calls in every batch, at most 256\n"
     "  --collective NAME  only this one; may be repeated\n"
     "  --form NAME        blocking, nonblocking or persistent; may be repeated\n"
     "  --plain            only predefined types and ops, never in place\n"
@@ -32,20 +33,15 @@ static char command[1024];
 
 static void read_options(int argc, char **argv)
 {
-    const struct option options[] = {{"seed", 1, NULL, 0},
-                                     {"iterations", 1, NULL, 1},
-                                     {"seconds", 1, NULL, 2},
-                                     {"from", 1, NULL, 3},
-                                     {"max-bytes", 1, NULL, 4},
-                                     {"patience", 1, NULL, 5},
-                                     {"collective", 1, NULL, 'c'},
-                                     {"form", 1, NULL, 'f'},
-                                     {"plain", 0, NULL, 'p'},
-                                     {"world", 0, NULL, 'w'},
-                                     {"memory", 0, NULL, 'm'},
-                                     {"verbose", 0, NULL, 'v'},
-                                     {NULL, 0, NULL, 0}};
-    long *numbers[] = {&seed, &iterations, &seconds, &from, &limits.max_bytes, &patience};
+    const struct option options[] = {{"seed", 1, NULL, 0},      {"iterations", 1, NULL, 1},
+                                     {"seconds", 1, NULL, 2},   {"from", 1, NULL, 3},
+                                     {"max-bytes", 1, NULL, 4}, {"patience", 1, NULL, 5},
+                                     {"in-flight", 1, NULL, 6}, {"collective", 1, NULL, 'c'},
+                                     {"form", 1, NULL, 'f'},    {"plain", 0, NULL, 'p'},
+                                     {"world", 0, NULL, 'w'},   {"memory", 0, NULL, 'm'},
+                                     {"verbose", 0, NULL, 'v'}, {NULL, 0, NULL, 0}};
+    long *numbers[] = {&seed,     &iterations,      &seconds, &from, &limits.max_bytes,
+                       &patience, &limits.in_flight};
     for (int i = 0; i < argc; i++)
         snprintf(command + strlen(command), sizeof command - strlen(command), "%s ", argv[i]);
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -61,7 +57,7 @@ static void read_options(int argc, char **argv)
         show_memory |= option == 'm';
         verbose |= option == 'v';
     }
-    REQUIRE(optind == argc, "%s", help);
+    REQUIRE(optind == argc && limits.in_flight <= MAX_BATCH, "%s", help);
 }
 
 /* The world, a duplicate, a permutation, or a permuted part. */

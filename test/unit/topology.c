@@ -1,4 +1,5 @@
 /* Layouts, overlays and routes against their definitions. */
+#include "topology/domains.h"
 #include "topology/overlay.h"
 #include "topology/route.h"
 
@@ -111,6 +112,26 @@ static int spread_links(int nodes, int fewest, int most, int max_peers)
     return right ? ends / 2 : -1;
 }
 
+/* `own` and `unused` are lists of processors. */
+static bool finds_spare(const char *machine, const char *own, const char *unused, int ranks,
+                        const char *expected, bool to_itself)
+{
+    hwloc_topology_t topology;
+    hwloc_cpuset_t sets[4];
+    const char *lists[] = {own, unused, expected, ""};
+    for (int i = 0; i < 4; i++)
+        hwloc_bitmap_list_sscanf(sets[i] = hwloc_bitmap_alloc(), lists[i]);
+    hwloc_topology_init(&topology);
+    hwloc_topology_set_synthetic(topology, machine);
+    hwloc_topology_load(topology);
+    bool right = sparse_spare_cpus(topology, sets[0], sets[1], ranks, sets[3]) == to_itself &&
+                 hwloc_bitmap_isequal(sets[2], sets[3]);
+    for (int i = 0; i < 4; i++)
+        hwloc_bitmap_free(sets[i]);
+    hwloc_topology_destroy(topology);
+    return right;
+}
+
 int main(void)
 {
     report(groups_stably(100000, 777, true) && groups_stably(100000, 777, false),
@@ -144,5 +165,12 @@ int main(void)
                 routes(SPARSE_BY_TREE, SPARSE_RING_TREE, nodes) &&
                 routes(SPARSE_BY_DIGITS, SPARSE_MESH, nodes);
     report(right, "routes arrive along the overlay");
+    report(finds_spare("pack:2 core:4 pu:1", "4", "2-3,6-7", 4, "6-7", true) &&
+               finds_spare("pack:2 core:4 pu:1", "0", "4-7", 4, "4-7", true) &&
+               finds_spare("pack:1 core:2 pu:2", "2", "1,3", 2, "3", true) &&
+               finds_spare("pack:1 core:2 pu:2", "2-3", "", 2, "3", false) &&
+               finds_spare("pack:1 core:8 pu:1", "5", "7", 7, "5", false) &&
+               finds_spare("pack:1 core:8 pu:1", "0-7", "", 2, "0-7", false),
+           "a helper thread gets the nearest spare processors");
     return !all_well;
 }

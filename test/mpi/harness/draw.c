@@ -58,6 +58,8 @@ static struct spec draw_spec(uint64_t *dice, const struct limits *limits, int ra
     struct spec spec = {.group = 1, .seed = mix(*dice, 1)};
     spec.collective = draw_member(dice, limits->collectives, SPARSE_COLLECTIVES);
     spec.form = draw_member(dice, limits->forms, FORMS);
+    if (limits->in_flight && !one_in(dice, 12))
+        spec.form = NONBLOCKING;
     spec.root = roll(dice, ranks);
     spec.counts = (enum counts)roll(dice, COUNT_PATTERNS);
     spec.unit = (enum unit)roll(dice, UNIT_2INT);
@@ -101,11 +103,15 @@ void batch_draw(struct batch *batch, uint64_t seed, const struct limits *limits,
     uint64_t dice = batch->seed = seed;
     bool similar = batch->calls && one_in(&dice, 4);
     bool small = true;
-    if (!similar)
-        batch->calls = one_in(&dice, 4) ? 1 + roll(&dice, MAX_BATCH) : 1;
+    if (!similar && limits->in_flight)
+        batch->calls = 1 + roll(&dice, (int)limits->in_flight);
+    else if (!similar)
+        batch->calls = one_in(&dice, 4) ? 1 + roll(&dice, USUAL_BATCH) : 1;
     for (struct spec *spec = batch->spec; spec < batch->spec + batch->calls; spec++) {
         if (similar)
             change_one_thing(&dice, spec, limits->plain, ranks);
+        else if (limits->in_flight && spec > batch->spec && one_in(&dice, 3))
+            *spec = spec[-1]; /* the two share a plan */
         else
             *spec = draw_spec(&dice, limits, ranks);
         small &= (long)spec->count * spec->group * unit_bytes(spec->unit) <= SMALL_BYTES;
@@ -117,9 +123,9 @@ void batch_draw(struct batch *batch, uint64_t seed, const struct limits *limits,
 
 const char *batch_text(const struct batch *batch)
 {
-    static _Thread_local char text[MAX_BATCH * 300];
+    static _Thread_local char text[USUAL_BATCH * 300];
     size_t length = 0;
-    for (int i = 0; i < batch->calls; i++)
+    for (int i = 0; i < batch->calls && i < USUAL_BATCH; i++)
         length += snprintf(text + length, sizeof text - length, "\n  %d times %s", batch->repeats,
                            spec_text(&batch->spec[i]));
     return text;
