@@ -88,9 +88,9 @@ static bool insists(const struct sparse_entry *entry)
     return !entry->verdict.decision.rule[SPARSE_INTRA_NODE]->built_in;
 }
 
-static uint64_t credit_for(const struct sparse_entry *entry)
+static uint64_t credit_for(const struct sparse_lane *lane, const struct sparse_entry *entry)
 {
-    return 1 + entry->verdict.bytes / BYTES_PER_CREDIT;
+    return 1 + lane->partners + entry->verdict.bytes / BYTES_PER_CREDIT;
 }
 
 static bool wants_channel(const struct sparse_lane *lane, const struct sparse_entry *entry)
@@ -102,7 +102,7 @@ bool sparse_lane_earns_channel(const struct sparse_lane *lane, const struct spar
 {
     bool first_try = lane->price == CHANNEL_PRICE;
     /* Attaching takes several visits by every rank, which a single call does not earn back. */
-    uint64_t advance = lane->form == SPARSE_BLOCKING || lane->credit ? credit_for(entry) : 0;
+    uint64_t advance = lane->form == SPARSE_BLOCKING || lane->credit ? credit_for(lane, entry) : 0;
     return wants_channel(lane, entry) && !lane->run.channel &&
            (lane->credit + advance >= lane->price || (insists(entry) && first_try));
 }
@@ -113,7 +113,7 @@ static int earn_channel(struct sparse_lane *lane, const struct sparse_entry *ent
 {
     if (!lane->attachment) {
         bool earned = sparse_lane_earns_channel(lane, entry);
-        lane->credit += credit_for(entry);
+        lane->credit += credit_for(lane, entry);
         if (!earned)
             return OMPI_SUCCESS;
         /* If it fails now, it may work once other communicators are gone. */

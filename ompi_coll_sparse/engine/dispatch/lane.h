@@ -26,6 +26,7 @@ struct sparse_lane {
     enum sparse_form form;
     bool internal;
     uint64_t credit, price; /* earned towards a channel, and the credit at which to try for one */
+    int partners;           /* other lanes that take turns with it, whose calls count as well */
     struct sparse_attachment *attachment;
     struct sparse_history history;
 

@@ -48,7 +48,10 @@ struct sparse_lane *sparse_lanes_choose(struct sparse_lanes *lanes, struct spars
         return lanes->lanes[index];
     struct sparse_lane *lane = sparse_lane_new(context, SPARSE_NONBLOCKING,
                                                sparse_lane_tag(SPARSE_NONBLOCKING_LANE + index));
-    if (lane && between_nodes && class == SPARSE_SMALL && !sparse_window_open(lane)) {
+    if (!lane || !between_nodes)
+        return lanes->lanes[index] = lane;
+    lane->partners = classes[class].count - 1;
+    if (class == SPARSE_SMALL && !sparse_window_open(lane)) {
         sparse_lane_free(lane);
         return NULL;
     }

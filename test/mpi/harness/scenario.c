@@ -53,6 +53,8 @@ void warm_up(MPI_Comm comm)
     for (enum form form = BLOCKING; form <= NONBLOCKING; form++)
         call_check(&(struct spec){.collective = SPARSE_ALLREDUCE, .form = form, .count = 1}, comm,
                    CALLS_TO_ATTACH);
+    /* Calls of unknown size have lanes of their own. */
+    call_check(&(struct spec){SPARSE_GATHERV, NONBLOCKING, .count = 1}, comm, CALLS_TO_ATTACH);
 }
 
 MPI_Comm duplicate(MPI_Comm comm)
