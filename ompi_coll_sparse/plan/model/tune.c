@@ -12,7 +12,7 @@ enum { SMALLEST_PART = 4 << 10, MANY_NODES = 128 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
 static const double NODE_RATE = 10e9;
-static const double LOAD_WEIGHT = 2;
+static const double LOAD_WEIGHT = 2, PORT_WEIGHT = 0.125;
 
 /* Delegated counts are ints. */
 enum { LARGEST_SCRATCH = 1 << 30 };
@@ -120,8 +120,8 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
     size_t stalls = schedule.lags ? (segments - 1) / 2 : segments - 1;
     double stall =
         cost.overlapped * sparse_larger(cost.lags - schedule.lags, 1) / sparse_larger(cost.lags, 1);
-    /* Calls in the background come many at a time, and then share the port. */
-    cost.time += search->problem->background ? cost.port : 0;
+    /* Calls in the background may come many at a time, and then share the port. */
+    cost.time += search->problem->background ? PORT_WEIGHT * cost.port * (double)segments : 0;
     /* Messages that are shared out are not free: they keep the ranks from their other work. */
     const struct sparse_layout *layout = search->problem->layout;
     double load = search->model.carriers > 1 ? cost.load * LOAD_WEIGHT * layout->nodes /
