@@ -6,6 +6,7 @@
 #include "engine/settings.h"
 #include "mca/agreement.h"
 #include "mca/builds.h"
+#include "mca/finalize.h"
 #include "mca/module.h"
 #include "mca/parameters.h"
 #include "mca/report.h"
@@ -116,10 +117,10 @@ static void start_job(ompi_communicator_t *world)
         status = sparse_agree(world, &map->layout, NULL, exceeds ? why.message : NULL);
         if (status == OMPI_SUCCESS && sparse_settings.progress_thread)
             status = sparse_thread_survey(world, map);
+        if (status == OMPI_SUCCESS)
+            status = sparse_finalize_schedule(&map->layout);
         sparse_map_release(map);
     }
-    if (status == OMPI_SUCCESS && sparse_settings.report)
-        status = sparse_report_schedule();
     if (status != OMPI_SUCCESS)
         ompi_mpi_abort(world, sparse_set_up_failed(world, status));
     sparse_settings.agreed = true;

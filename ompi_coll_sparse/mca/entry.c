@@ -1,6 +1,7 @@
 /* The three forms of every collective, as Open MPI calls them. */
 #include "engine/run/backoff.h"
 #include "engine/run/tags.h"
+#include "engine/dispatch/sample.h"
 #include "engine/request/request.h"
 #include "mca/module.h"
 
@@ -59,29 +60,54 @@ SPARSE_INLINE int run(sparse_module_t *module, struct sparse_entry *entry,
     return status == OMPI_SUCCESS ? status : sparse_lane_fail(lane, status);
 }
 
+/* Comparing rules and making sub-communicators need the other ranks. So the call is in the journal
+ * meanwhile, and a stall has its name. */
+static int decide(sparse_module_t *module, const struct sparse_call *call,
+                  const struct sparse_key *key, struct sparse_entry **entry)
+{
+    struct sparse_lane *lane = module->blocking;
+    struct sparse_journal *journal = &lane->watch.journal;
+    uint64_t hash = journal->hash;
+    struct sparse_signature signature =
+        sparse_sign(call, call->collective, key->bytes, journal->comm, hash);
+    signature.number = lane->number;
+    sparse_journal_add(journal, signature);
+    struct sparse_watch *watched = sparse_watch_hand_over(&lane->watch);
+    int status = module->unchecked ? sparse_own_rules_check(module) : OMPI_SUCCESS;
+    if (status != OMPI_SUCCESS)
+        status = sparse_set_up_failed(journal->comm, status);
+    else if (!*entry && !(*entry = sparse_lane_enter(lane, key, NULL)))
+        status = lane->error;
+    sparse_watch_take_back(&lane->watch, watched);
+    sparse_journal_retract(journal, hash);
+    return status;
+}
+
 /* A call that is the first of its kind, or is counted. */
 static int run_slowly(sparse_module_t *module, const struct sparse_call *call,
                       const struct sparse_key *key)
 {
     ompi_communicator_t *comm = module->context.comm;
-    int status = module->unchecked ? sparse_own_rules_check(module) : OMPI_SUCCESS;
-    if (status != OMPI_SUCCESS)
-        return sparse_set_up_failed(comm, status);
     if (!module->blocking &&
         !(module->blocking = sparse_lane_new(&module->context, SPARSE_BLOCKING,
                                              sparse_lane_tag(SPARSE_BLOCKING_LANE))))
         return sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
     struct sparse_entry *entry = sparse_cache_find(&module->blocking->cache, key);
-    if (!entry && !(entry = sparse_lane_enter(module->blocking, key, NULL)))
-        return module->blocking->error;
+    int status = entry && !module->unchecked ? OMPI_SUCCESS : decide(module, call, key, &entry);
+    if (status != OMPI_SUCCESS)
+        return status;
     if (!sparse_counting)
         return run(module, entry, call, call->collective);
 
     struct sparse_verdict verdict = entry->verdict; /* a call that is handed on may come back */
     uint64_t started = sparse_now();
     status = run(module, entry, call, call->collective);
-    sparse_count_call(call->collective, verdict.name, verdict.fallback, verdict.bytes, started);
-    return status;
+    int place = sparse_count_call(&verdict, call, comm, started);
+    if (status != OMPI_SUCCESS)
+        return status;
+    const struct sparse_map *map = module->context.map;
+    return sparse_arrivals_note(&module->arrivals, comm, &map->layout, call->collective, place,
+                                started);
 }
 
 SPARSE_INLINE int block(const struct sparse_call *call, enum sparse_collective collective,

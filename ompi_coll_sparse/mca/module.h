@@ -3,6 +3,7 @@
 #define SPARSE_MODULE_H
 
 #include "compat/sanitizer.h"
+#include "engine/arrivals.h"
 #include "engine/request/lanes.h"
 
 typedef struct sparse_module {
@@ -12,6 +13,7 @@ typedef struct sparse_module {
     mca_coll_base_module_t *taker[SPARSE_COLLECTIVES]; /* running a blocking call for us just now */
     bool unchecked; /* the ranks have yet to compare their rules */
     struct sparse_own_rules *own_rules;
+    struct sparse_arrivals arrivals;
     struct sparse_context context;
 } sparse_module_t;
 

@@ -1,92 +1,128 @@
 #include "mca/report.h"
 
-#include "engine/counters.h"
 #include "engine/bootstrap/service.h"
-#include "engine/bootstrap/map.h"
 #include "engine/settings.h"
+#include "engine/watch/stall.h"
+#include "mca/summary.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
+
+enum { MOST_RUNS_OF_A_JOB = 100000 };
+
+static uint64_t started;
 
 static void add(void *target, const void *left, const void *right, size_t bytes)
 {
     if (target != left && target != right)
         memcpy(target, right, bytes);
-    sparse_counters_add(target, target == left ? right : left);
+    sparse_summary_add(target, target == left ? right : left);
 }
 
-static int by_collective(const void *left, const void *right)
+/* NULL when out of memory. */
+static struct sparse_summary *own_summary(uint64_t ended)
 {
-    const struct sparse_tally *a = left, *b = right;
-    return a->collective != b->collective ? a->collective - b->collective
-                                          : strcmp(a->choice, b->choice);
+    struct sparse_summary *own = calloc(1, sizeof *own);
+    if (!own)
+        return NULL;
+    own->ranks = 1;
+    own->nanoseconds = ended - started;
+    sparse_counters_read(&own->counters, &own->profile);
+    own->latest->lateness = sparse_own_lateness();
+    own->latest->rank = ompi_comm_rank(MPI_COMM_WORLD);
+    sparse_host_of(MPI_COMM_WORLD, own->latest->rank, own->latest->host);
+    return own;
 }
 
-static void print(struct sparse_counters *sum, int ranks, FILE *out)
+/* The batch system's name for the job, or else Open MPI's number. */
+static void print_job(FILE *out)
 {
-    static const char *const reasons[SPARSE_FALLBACKS] = {NULL, "no_rule", "by_rule",
-                                                          "allow_overtaking"};
-    uint64_t fallbacks[SPARSE_FALLBACKS] = {0};
-    fprintf(out, "# coll/sparse: sums over %d ranks; a choice is global/intra_node/inter_node\n",
-            ranks);
-    qsort(sum->tallies, sum->tally_count, sizeof *sum->tallies, by_collective);
-    for (const struct sparse_tally *tally = sum->tallies; tally < sum->tallies + sum->tally_count;
-         tally++) {
-        fprintf(out, "call %s %s calls=%" PRIu64 " bytes=%" PRIu64 " seconds=%.6f\n",
-                sparse_collectives[tally->collective].name, tally->choice, tally->calls,
-                tally->bytes, (double)tally->nanoseconds / 1e9);
-        fallbacks[tally->fallback] += tally->calls;
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
+                                            "JOB_ID"};
+    const char *name = NULL;
+    for (size_t i = 0; i < sizeof variables / sizeof *variables && !(name && *name); i++)
+        name = getenv(variables[i]);
+    if (!name || !*name)
+        fprintf(out, "%u", (unsigned)OMPI_PROC_MY_NAME->jobid);
+    for (const char *at = name; at && *at; at++)
+        fputc(isalnum((unsigned char)*at) || (at > name && strchr(".-", *at)) ? *at : '_', out);
+}
+
+static void expand(char path[PATH_MAX], const char *pattern, int run)
+{
+    FILE *out = fmemopen(path, PATH_MAX - 1, "w");
+    for (const char *at = pattern; out && *at; at++) {
+        if (strncmp(at, "%j", 2) != 0) {
+            fputc(*at, out);
+            continue;
+        }
+        print_job(out);
+        if (run > 1)
+            fprintf(out, "-%d", run);
+        at++;
     }
-    for (int reason = SPARSE_NO_RULE; reason < SPARSE_FALLBACKS; reason++)
-        if (fallbacks[reason])
-            fprintf(out, "fallback %s calls=%" PRIu64 "\n", reasons[reason], fallbacks[reason]);
-    if (sum->declined)
-        fprintf(out, "declined communicators=%" PRIu64 "\n", sum->declined);
-    fprintf(out, "transport shm=%" PRIu64 " cma=%" PRIu64 " p2p=%" PRIu64 " network=%" PRIu64 "\n",
-            sum->messages[SPARSE_BY_SHM], sum->messages[SPARSE_BY_CMA],
-            sum->messages[SPARSE_BY_P2P], sum->messages[SPARSE_BY_NETWORK]);
-    fprintf(out, "peers most=%" PRIu64 " mean=%.2f\n", sum->most_peers, (double)sum->peers / ranks);
+    if (out)
+        fclose(out);
 }
 
-static void write_report(struct sparse_counters *sum, int ranks)
+/* A job may run many programs, so with %j no report replaces another. */
+static FILE *create(char path[PATH_MAX], const char *pattern)
 {
-    const char *path = sparse_settings.report;
-    FILE *out = strcmp(path, "-") == 0 ? stderr : fopen(path, "w");
+    FILE *out;
+    int run = 1;
+    do {
+        expand(path, pattern, run);
+        out = fopen(path, strstr(pattern, "%j") ? "wxe" : "we");
+    } while (!out && errno == EEXIST && ++run <= MOST_RUNS_OF_A_JOB);
+    return out;
+}
+
+static void write_report(struct sparse_summary *summary, const struct sparse_layout *world)
+{
+    char path[PATH_MAX] = "";
+    FILE *out =
+        strcmp(sparse_settings.report, "-") == 0 ? stderr : create(path, sparse_settings.report);
     if (out)
-        print(sum, ranks, out);
+        sparse_summary_print(summary, world, out);
     if (!out || (out != stderr && fclose(out) != 0)) {
         sparse_say("warning: cannot write the report to %s: %s", path, strerror(errno));
-        print(sum, ranks, stderr);
+        sparse_summary_print(summary, world, stderr);
     }
 }
 
-/* The last moment of MPI_Finalize at which ranks may communicate. */
-static int finish(MPI_Comm self, int key, void *value, void *state)
+/* A stalled job cannot add up its ranks' counters. */
+static void write_own_report(void)
 {
-    static struct sparse_counters sum;
-    (void)self, (void)key, (void)value, (void)state;
-    sparse_counters_read(&sum);
-    sparse_counting--;
     struct sparse_map *map = sparse_map_acquire(MPI_COMM_WORLD->c_local_group);
-    if (!map)
-        return MPI_ERR_NO_MEM;
-    int status = sparse_service(&map->layout, MPI_COMM_WORLD, &sum, sizeof sum, add);
-    sparse_map_release(map);
-    if (status == OMPI_SUCCESS && ompi_comm_rank(MPI_COMM_WORLD) == 0)
-        write_report(&sum, ompi_comm_size(MPI_COMM_WORLD));
+    struct sparse_summary *own = map ? own_summary(sparse_now()) : NULL;
+    if (own)
+        write_report(own, &map->layout);
+    if (map)
+        sparse_map_release(map);
+    free(own);
+}
+
+int sparse_report_start(const struct sparse_layout *world)
+{
+    int status = sparse_arrivals_start(world);
+    started = sparse_now();
+    sparse_counting++;
+    sparse_before_abort = write_own_report;
     return status;
 }
 
-int sparse_report_schedule(void)
+int sparse_report_finish(const struct sparse_layout *world)
 {
-    ompi_attribute_fn_ptr_union_t copy = {.attr_communicator_copy_fn =
-                                              (void *)MPI_COMM_NULL_COPY_FN};
-    ompi_attribute_fn_ptr_union_t delete = {.attr_communicator_delete_fn = finish};
-    int key, status = ompi_attr_create_keyval(COMM_ATTR, copy, delete, &key, NULL, 0, NULL);
-    if (status != OMPI_SUCCESS)
-        return status;
-    sparse_counting++;
-    status = ompi_attr_set_c(COMM_ATTR, MPI_COMM_SELF, &MPI_COMM_SELF->c_keyhash, key, NULL, false);
-    ompi_attr_free_keyval(COMM_ATTR, &key, false);
+    uint64_t ended = sparse_now();
+    sparse_counting--;
+    sparse_before_abort = NULL;
+    int status = sparse_arrivals_finish(world);
+    struct sparse_summary *summary = status == OMPI_SUCCESS ? own_summary(ended) : NULL;
+    if (!summary)
+        return status == OMPI_SUCCESS ? OMPI_ERR_OUT_OF_RESOURCE : status;
+    status = sparse_service(world, MPI_COMM_WORLD, summary, sizeof *summary, add);
+    if (status == OMPI_SUCCESS && ompi_comm_rank(MPI_COMM_WORLD) == 0)
+        write_report(summary, world);
+    free(summary);
     return status;
 }

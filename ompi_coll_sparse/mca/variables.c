@@ -27,7 +27,7 @@ static int read_variable(const mca_base_pvar_t *variable, void *value, void *obj
     struct sparse_counters counters;
     int which = (int)(intptr_t)variable->ctx;
     (void)object;
-    sparse_counters_read(&counters);
+    sparse_counters_read(&counters, NULL);
     uint64_t sum = total(&counters, which % QUANTITIES, which / QUANTITIES);
     if (which % QUANTITIES == SECONDS)
         *(double *)value = (double)sum / 1e9;
@@ -49,7 +49,7 @@ static void add(const mca_base_component_t *component, enum quantity quantity, i
 {
     static const char *const texts[QUANTITIES][2] = {
         {"calls", "Calls of this collective, in any form"},
-        {"bytes", "The sum of their sizes, as the rules see them"},
+        {"bytes", "The sum of their sizes"},
         {"seconds", "The time from their start to their end"},
         {"fallbacks", "Calls that went to the previous module"},
         {"peers", "Ranks on other nodes that this one has exchanged messages with"},

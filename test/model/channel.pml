@@ -15,7 +15,8 @@
 #define LINES 4 /* of slots */
 #define CLAIMS 3
 
-/* Cell numbers wrap at 4, to stand for 2^32. Slot positions wrap at 8 only to save states. */
+/* Cell numbers wrap at twice the depth, which is no later than those of a stamp or a count do. Slot
+ * positions wrap at 8 only to save states. */
 #define NUMBER(n) ((n) & 3)
 #define POSITION(p) ((p) & 7)
 

@@ -130,10 +130,14 @@ sanitizer_options=(
     "ASAN_OPTIONS=detect_leaks=0:${ASAN_OPTIONS-}" "UBSAN_OPTIONS=halt_on_error=1:${UBSAN_OPTIONS-}"
 )
 
-# Like launch, and the report, which stays in `report`, must show that sparse made every call.
+# Like launch, and the report, which stays in `report`, must show that sparse made every call. The
+# program is correct, so it must draw no word of a mismatch, nor of a stall unless the test asks.
 job() {
     rm -f report
-    launch "$1" report="$PWD/report" "${@:2}"
+    OMPI_MCA_coll_sparse_stall_warning=${SPARSE_TEST_STALL:-$((${limit:-90} / 3))} \
+        launch "$1" report="$PWD/report" "${@:2}"
+    lacks '^coll:sparse: .*(ranks disagree|others never made)'
+    [[ $* == *stall_warning=* ]] || lacks '^coll:sparse: stalled'
     has '^call [a-z_]* (hierarchical|flat)/' report
     lacks '^fallback' report
 }

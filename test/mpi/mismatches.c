@@ -19,14 +19,15 @@ enum way {
     OWN_ROOT,
     OP,
     MORE,
+    FAR_MORE,
     LESS,
     SENDS_MORE,
     SENDS_LESS,
     WAYS
 };
-static const char *const way_names[WAYS] = {"skips",      "repeats",   "collective", "root",
-                                            "own_root",   "op",        "more",       "less",
-                                            "sends_more", "sends_less"};
+static const char *const way_names[WAYS] = {"skips",    "repeats",    "collective", "root",
+                                            "own_root", "op",         "more",       "far_more",
+                                            "less",     "sends_more", "sends_less"};
 enum { CALLS = 3, LONGEST_UNCUT = 100 };
 
 static int odd_rank, warm_calls;
@@ -53,6 +54,8 @@ static bool applies(const struct spec *spec, enum way way)
     case LESS:
         return spec->collective != SPARSE_BARRIER &&
                (!spec_has(spec, SPARSE_UNSIZED) || spec->count <= LONGEST_UNCUT);
+    case FAR_MORE:
+        return !spec_has(spec, SPARSE_UNSIZED) && spec->count <= LONGEST_UNCUT;
     case SENDS_MORE:
     case SENDS_LESS:
         return has_two_sizes(spec);
@@ -71,6 +74,8 @@ static struct spec odd_spec(struct spec spec, enum way way)
         spec.op = OP_MAX;
     if (way == MORE || way == LESS)
         spec.count = way == MORE ? 2 * spec.count : spec.count / 2;
+    if (way == FAR_MORE) /* enough for another algorithm, and for shared memory at once */
+        spec.count = 70000;
     return spec;
 }
 

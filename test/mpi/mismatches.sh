@@ -18,6 +18,34 @@ differs() {
     diff failed named >&2
 }
 
+# `stops SCENARIO MESSAGE LAYOUT [SETTING...]`, under the default error handler.
+stops() {
+    local status=0
+    limit=20 launch "${@:3}" -- stalls "$1" || status=$?
+    ((status != 0 && status != 124 && status != 137)) || complain "the exit status is $status"
+    has "^coll:sparse: error: ranks disagree on $2\$"
+    lacks '^FAILED'
+}
+
+skipped_last_call() {
+    runner=launch passes stalls skipped_last_call 2
+    counts 1 '^coll:sparse: warning: some ranks have made collective calls that others never made'
+}
+
+check quick "the message" stops skipped_bcast "call 21 of MPI_COMM_WORLD: rank 1 \(node1\) is in \
+allreduce of 8 bytes, rank 0 \(node0\) in bcast of 8 bytes from root 0" 2x1 -x WARM=20 -x MILLISECONDS=300
+check usual "a sender that is outside MPI" stops skipped_bcast \
+    "call 21 .*: rank 1 .* allreduce of 8 bytes, rank 0 .* in another call, of bcast" 2 \
+    stall_warning=1 -x WARM=20 -x MILLISECONDS=15000
+check usual "a sender that has freed the communicator" stops longer_on_a_duplicate \
+    "call 1 .*: rank 1 .* bcast of 8 bytes from root 0, rank 0 .* bcast of 4 bytes from root 0" 2x1
+roots='call 1 .*: rank 1 .* 8 bytes from root 1, rank 0 .* 8 bytes from root 0'
+check quick "a request's roots, in MPI_Finalize" stops two_roots_of_a_request "$roots" 2
+check usual "a communicator's roots, in MPI_Finalize" stops two_roots_of_a_duplicate "$roots" 2x1
+check usual "a freed communicator's roots, in MPI_Finalize" \
+    stops two_roots_of_a_freed_duplicate "a call of a communicator .* freed.*" 2
+check usual "a last call that one rank skips" skipped_last_call
+
 # On 2,1,2, messages between the nodes pass through ranks that have no part in the mismatch.
 for warm in 0 24; do
     when=$( ((warm)) && echo after || echo before)

@@ -17,7 +17,7 @@ listed_by_ompi_info() {
     ompi_info --param coll sparse --level 9 --parsable >output
     for parameter in priority:45 overlay:spread max_peers:auto network:auto reproducible:false \
         max_scratch:64m max_shm:64m max_dynamic_errors:10 dump_dynamic_rules:false trace:false \
-        report: dynamic_rules_filename:; do
+        report: dynamic_rules_filename: stall_warning:600 stall_abort:0; do
         has ":coll_sparse_${parameter/:/:value:}$"
     done
     for collective in $(collectives); do

@@ -70,8 +70,9 @@ static void check_counters(void)
     FOR_VARIANTS (spec, 0) {
         double sums[COUNTERS];
         bool falls_back = spec.collective == SPARSE_SCAN;
-        double bytes = spec_has(&spec, SPARSE_UNSIZED) ? 0 : calls * INTS * sizeof(int);
-        bytes *= spec_reduces_and_scatters(&spec) ? size_of(WORLD) : 1;
+        bool all_pairs = spec.collective == SPARSE_ALLTOALLV || spec.collective == SPARSE_ALLTOALLW;
+        double bytes = spec.collective == SPARSE_BARRIER ? 0 : calls * INTS * sizeof(int);
+        bytes *= all_pairs || spec_reduces_and_scatters(&spec) ? size_of(WORLD) : 1;
         count_calls(&spec, sums);
         peers += sums[PEERS];
         if (falls_back && spec.form == PERSISTENT)

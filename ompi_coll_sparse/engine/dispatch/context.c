@@ -1,6 +1,7 @@
 #include "engine/dispatch/context.h"
 
 #include "engine/settings.h"
+#include "rules/hash.h"
 
 #include <inttypes.h>
 
@@ -95,6 +96,35 @@ static void append(char *name, const char *text)
     strncat(name, text, SPARSE_TALLY_NAME - 1 - strlen(name));
 }
 
+static void count_rules(const struct sparse_decision *decision)
+{
+    const struct sparse_rules *forced = sparse_settings.forced;
+    for (int level = 0; level < SPARSE_LEVELS; level++) {
+        const struct sparse_rules *owner = decision->owner[level];
+        if (decision->rule[level] && (owner == forced || owner == sparse_settings.rules))
+            sparse_count_rule((owner == forced ? 0 : sparse_rules_count(forced)) +
+                              (decision->rule[level] - sparse_rules_at(owner, 0)));
+    }
+}
+
+static void start_sample(struct sparse_verdict *verdict, const struct sparse_situation *situation)
+{
+    struct sparse_sample *sample = &verdict->sample;
+    const struct sparse_rule *rule = sparse_decision_rule(&verdict->decision, situation->layout);
+    sample->collective = situation->collective;
+    sample->rule = rule;
+    sample->ranks = situation->layout->ranks;
+    sample->nodes = situation->layout->nodes;
+    sample->bytes = sample->size = situation->bytes;
+    sample->blocking = situation->blocking;
+    sample->choice_hash = sparse_hash_bytes(SPARSE_HASH_SEED, verdict->name, strlen(verdict->name));
+    int kind[] = {sample->collective, sample->ranks, sample->nodes, rule ? rule->line : 0};
+    sample->kind_hash = sparse_hash_bytes(SPARSE_HASH_SEED, kind, sizeof kind);
+    if (rule)
+        sample->kind_hash =
+            sparse_hash_bytes(sample->kind_hash, rule->source, strlen(rule->source));
+}
+
 int sparse_context_decide(struct sparse_context *context, const struct sparse_key *key,
                           enum sparse_form form, bool internal, struct sparse_verdict *verdict)
 {
@@ -147,11 +177,14 @@ int sparse_context_decide(struct sparse_context *context, const struct sparse_ke
         append(verdict->name, decision.component);
     } else {
         verdict->target = sparse_target_on(&context->previous, collective, form);
-        verdict->fallback = unordered                              ? SPARSE_OVERTAKING
-                            : decision.outcome == SPARSE_UNMATCHED ? SPARSE_NO_RULE
-                                                                   : SPARSE_BY_RULE;
+        verdict->sample.fallback = unordered                              ? SPARSE_OVERTAKING
+                                   : decision.outcome == SPARSE_UNMATCHED ? SPARSE_NO_RULE
+                                                                          : SPARSE_BY_RULE;
         append(verdict->name, "previous");
     }
+    start_sample(verdict, &situation);
+    if (sparse_settings.report)
+        count_rules(&decision);
     return OMPI_SUCCESS;
 }
 

@@ -21,12 +21,12 @@ struct sparse_context {
 struct sparse_verdict {
     struct sparse_target target; /* if another module takes the whole call */
     bool planned;
-    bool portable; /* it holds for every communicator of the same group */
-    enum sparse_fallback fallback;
+    bool portable;  /* it holds for every communicator of the same group */
     uint64_t bytes; /* as the rules saw them */
     struct sparse_decision decision;
     const struct sparse_network *network; /* from the communicator's own rules, or NULL */
     char name[SPARSE_TALLY_NAME];
+    struct sparse_sample sample; /* what its calls have in common */
 };
 
 /* NULL when out of memory. */

@@ -59,6 +59,15 @@ SPARSE_INLINE size_t sparse_side_bytes(const struct sparse_side *side)
     return side->count ? side->count * side->type->super.size : 0;
 }
 
+/* The block for that rank, or the side's only one. */
+SPARSE_INLINE size_t sparse_block_bytes(const struct sparse_side *side, int rank)
+{
+    if (!side->counts)
+        return sparse_side_bytes(side);
+    size_t count = sparse_count_at(side->counts, rank);
+    return count ? count * (side->types ? side->types[rank] : side->type)->super.size : 0;
+}
+
 SPARSE_INLINE bool sparse_scatters(enum sparse_collective collective)
 {
     return collective == SPARSE_SCATTER || collective == SPARSE_SCATTERV;

@@ -3,6 +3,7 @@
 #define SPARSE_PENDING_H
 
 #include "engine/dispatch/lane.h"
+#include "engine/dispatch/sample.h"
 #include "engine/request/arguments.h"
 
 typedef struct sparse_request {
@@ -41,8 +42,8 @@ static inline void sparse_request_end(sparse_request_t *request, int status)
     if (status != OMPI_SUCCESS)
         sparse_lane_fail(lane, status);
     else if (request->started)
-        sparse_count_call(request->arguments.call.collective, request->entry->verdict.name, 0,
-                          request->entry->verdict.bytes, request->started);
+        sparse_count_call(&request->entry->verdict, &request->arguments.call, request->comm,
+                          request->started);
     request->next = lane->ended;
     lane->ended = request;
 }

@@ -101,8 +101,7 @@ static int hand_on(const struct sparse_verdict *verdict, enum sparse_form form,
                    struct ompi_info_t *info, ompi_request_t **handle)
 {
     if (sparse_counting)
-        sparse_count_call(call->collective, verdict->name, verdict->fallback, verdict->bytes,
-                          sparse_now());
+        sparse_count_call(verdict, call, comm, sparse_now());
     return sparse_invoke_request(verdict->target, form, call, comm, info, handle);
 }
 

@@ -16,6 +16,7 @@ struct sparse_transfer {
     ompi_request_t *request; /* NULL once complete */
     char *bounce; /* stands in for a buffer that is not plain memory, or lacks the signature */
     struct sparse_data target;
+    ompi_datatype_t *type; /* of a send that encloses the signature */
     int peer;
     bool receives;
 };
@@ -88,10 +89,23 @@ static int take_bounce(struct sparse_run *run, struct sparse_transfer *transfer,
     if (!(transfer->bounce = sparse_pool_take(front + bytes)))
         return OMPI_ERR_OUT_OF_RESOURCE;
     transfer->target = data;
-    memcpy(transfer->bounce, &run->signature, front);
-    return transfer->receives || !bytes
-               ? OMPI_SUCCESS
-               : sparse_move(run, sparse_plain(transfer->bounce + front), data, bytes);
+    if (transfer->receives)
+        return OMPI_SUCCESS;
+    memcpy(transfer->bounce + bytes, &run->signature, front);
+    return bytes ? sparse_move(run, sparse_plain(transfer->bounce), data, bytes) : OMPI_SUCCESS;
+}
+
+/* The signature lies behind the data and leaves first. Given one piece, ob1 would let the receiver
+ * fetch all of it, even into a buffer that is too short. */
+static ompi_datatype_t *enclosing_type(size_t front, size_t bytes)
+{
+    ompi_datatype_t *type = ompi_datatype_create(2);
+    if (!type)
+        return NULL;
+    ompi_datatype_add(type, MPI_BYTE, front, (ptrdiff_t)bytes, 1);
+    ompi_datatype_add(type, MPI_BYTE, bytes, 0, 1);
+    ompi_datatype_commit(&type);
+    return type;
 }
 
 int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step)
@@ -117,7 +131,7 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
                                       &transfer->request);
     size_t bytes = enclosed_bytes(run) + step->bytes;
     int tag = tag_for(run, run->signature);
-    if (sparse_counting)
+    if (sparse_counting && run->signature)
         sparse_count_transfer(run->comm, step->peer, step->flags & SPARSE_ACROSS_NODES, sending);
     if (!sending)
         return MCA_PML_CALL(
@@ -126,10 +140,13 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
     if (run->channel && run->channel->oversubscribed)
         sparse_doorbells_ring(run->channel);
     bool synchronous = owes_handshake(run, step);
-    return MCA_PML_CALL(
-        isend(buffer, bytes, MPI_BYTE, step->peer, tag,
-              synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD, run->comm,
-              &transfer->request));
+    if (step->bytes && bytes > step->bytes &&
+        !(transfer->type = enclosing_type(bytes - step->bytes, step->bytes)))
+        return OMPI_ERR_OUT_OF_RESOURCE;
+    return MCA_PML_CALL(isend(
+        buffer, transfer->type ? 1 : bytes, transfer->type ? transfer->type : MPI_BYTE, step->peer,
+        tag, synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD, run->comm,
+        &transfer->request));
 }
 
 static int finish(struct sparse_run *run, struct sparse_transfer *transfer)
@@ -150,6 +167,8 @@ static int finish(struct sparse_run *run, struct sparse_transfer *transfer)
     transfer->request = NULL;
     if (!transfer->bounce)
         return status;
+    if (transfer->type)
+        OBJ_RELEASE(transfer->type);
     if (transfer->receives && status == OMPI_SUCCESS && received > front)
         status = sparse_move(run, transfer->target, sparse_plain(transfer->bounce + front),
                              received - front);

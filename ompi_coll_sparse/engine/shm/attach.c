@@ -4,6 +4,7 @@
 #include "engine/run/backoff.h"
 #include "engine/shm/region.h"
 #include "engine/shm/spares.h"
+#include "engine/watch/watch.h"
 
 enum { CONNECTED = 1, HAS_CMA = 2, OVERSUBSCRIBED = 4 };
 
@@ -118,6 +119,9 @@ int sparse_attach(struct sparse_attachment **attachment, struct sparse_run *run,
     struct sparse_attachment *state = *attachment;
     while (status == OMPI_SUCCESS && state->stage != DECIDED) {
         state->service.run.watch = run->watch;
+        /* A persistent request has one tag, so a rank that does not attach would send data here. */
+        if (run->watch->journal.form == SPARSE_PERSISTENT)
+            state->service.run.signature = run->signature;
         status = run->backoff.in_background ? sparse_backoff_advance(&state->service.run)
                                             : sparse_run_wait(&state->service.run);
         if (status == OMPI_SUCCESS && state->stage == EXCHANGING)

@@ -6,9 +6,8 @@
 
 struct question {
     enum sparse_control_kind kind;
-    int rank;
-    uint64_t serial, index, waited;
-    struct sparse_lane_id lane;
+    uint64_t serial, waited;
+    struct sparse_call_id call;
 };
 
 struct answer {
@@ -22,7 +21,8 @@ struct sparse_inquiry {
     struct sparse_inquiry *next;
     const struct sparse_journal *journal;
     uint64_t serial; /* a late answer to an earlier wait may be about another communicator */
-    uint64_t index, peers_wait;
+    struct sparse_call_id call;
+    uint64_t peers_wait;
     int count;
     struct asked {
         int rank, process;
@@ -41,7 +41,10 @@ struct sparse_inquiry *sparse_inquiry_new(const struct sparse_journal *journal)
     if (!inquiry)
         return NULL;
     inquiry->journal = journal;
-    inquiry->index = journal->count;
+    int rank = ompi_comm_rank(journal->comm);
+    inquiry->call =
+        (struct sparse_call_id){journal->id, rank, sparse_process_of(journal->comm, rank),
+                                journal->count, sparse_journal_last(journal).number};
     pthread_mutex_lock(&lock);
     inquiry->serial = ++serials;
     inquiry->next = first;
@@ -73,8 +76,7 @@ void sparse_inquiry_ask(struct sparse_inquiry *inquiry, const int *ranks, int co
                         uint64_t nanoseconds)
 {
     ompi_communicator_t *comm = inquiry->journal->comm;
-    struct question question = {SPARSE_QUESTION, ompi_comm_rank(comm), inquiry->serial,
-                                inquiry->index,  nanoseconds,          inquiry->journal->id};
+    struct question question = {SPARSE_QUESTION, inquiry->serial, nanoseconds, inquiry->call};
     struct asked asked[SPARSE_MOST_ASKED];
     pthread_mutex_lock(&lock);
     for (int i = 0; i < count; i++) {
@@ -123,8 +125,7 @@ void sparse_take_question(int process, const void *message)
 {
     const struct question *question = message;
     struct answer answer = {.kind = SPARSE_ANSWER, .serial = question->serial};
-    answer.answer.excerpt =
-        sparse_journal_excerpt(question->lane, question->rank, process, question->index);
+    answer.answer.excerpt = sparse_journal_excerpt(&question->call);
     answer.answer.activity = sparse_phrase(
         ompi_mpi_state >= OMPI_MPI_STATE_FINALIZE_STARTED ? "MPI_Finalize" : "another MPI call");
     sparse_journals_visit(note_activity, &answer.answer);
@@ -132,7 +133,8 @@ void sparse_take_question(int process, const void *message)
 
     pthread_mutex_lock(&lock);
     for (struct sparse_inquiry *own = first; own; own = own->next)
-        if (sparse_same_lane(own->journal->id, question->lane) && own->index == question->index)
+        if (sparse_same_lane(own->call.lane, question->call.lane) &&
+            own->call.index == question->call.index)
             own->peers_wait = sparse_max(own->peers_wait, question->waited);
     pthread_mutex_unlock(&lock);
 }

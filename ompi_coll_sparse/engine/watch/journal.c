@@ -1,18 +1,22 @@
 #include "engine/watch/journal.h"
 
+#include "engine/run/tags.h"
+
 #include <pthread.h>
 
 /* Tuning constants. A rank that only sends can be some 256 calls ahead of its peer. */
-enum { KEPT_CALLS = 512, KEPT_FREED_LANES = 16 };
+enum { KEPT_CALLS = 512, KEPT_CLOSED = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sparse_journal *first;
-static struct freed_lane {
-    struct sparse_lane_id id;
-    const ompi_communicator_t *comm; /* NULL once that is freed too */
-    struct sparse_excerpt excerpt;
-} freed[KEPT_FREED_LANES];
-static size_t freed_count;
+static struct sparse_checksum of_closed;
+
+/* Copies of the latest that were closed. Their `comm` is NULL once that is freed too. */
+static struct closed {
+    struct sparse_journal journal;
+    struct sparse_signature ring[SPARSE_EXCERPT_CALLS];
+} closed[KEPT_CLOSED];
+static size_t closed_count;
 
 bool sparse_journal_open(struct sparse_journal *journal, ompi_communicator_t *comm,
                          enum sparse_form form, int tag)
@@ -57,7 +61,10 @@ static void excerpt_of(const struct sparse_journal *journal, uint64_t index,
                        struct sparse_excerpt *excerpt)
 {
     excerpt->count = journal->count;
-    excerpt->state = journal->failed ? SPARSE_FAILED : journal->waited ? SPARSE_WAITS : SPARSE_IDLE;
+    excerpt->state = !journal->comm    ? SPARSE_FREED
+                     : journal->failed ? SPARSE_FAILED
+                     : journal->waited ? SPARSE_WAITS
+                                       : SPARSE_IDLE;
     excerpt->newest = sparse_min(index, excerpt->count);
     excerpt->length = 0;
     while (excerpt->length < SPARSE_EXCERPT_CALLS &&
@@ -66,13 +73,32 @@ static void excerpt_of(const struct sparse_journal *journal, uint64_t index,
         excerpt->length++;
 }
 
+/* The weights of a communicator's ranks add up to 0. */
+static void add_to_checksum(const struct sparse_journal *journal, struct sparse_checksum *sum)
+{
+    int64_t weight = journal->comm->c_my_rank == 0 ? 1 - ompi_comm_size(journal->comm) : 1;
+    sum->calls += (uint64_t)weight * sparse_scramble(journal->hash);
+    sum->counts += (uint64_t)weight * sparse_scramble(journal->count);
+    sum->failures += journal->failed;
+}
+
+static void keep_copy(const struct sparse_journal *journal)
+{
+    struct closed *copy = &closed[closed_count++ % KEPT_CLOSED];
+    uint64_t count = journal->count;
+    uint32_t mask = journal->mask & (SPARSE_EXCERPT_CALLS - 1);
+    copy->journal = *journal;
+    copy->journal.ring = copy->ring;
+    copy->journal.mask = mask;
+    for (uint64_t index = count; index > 0 && count - index <= mask; index--)
+        copy->ring[index & mask] = journal->ring[index & journal->mask];
+}
+
 void sparse_journal_close(struct sparse_journal *journal)
 {
     pthread_mutex_lock(&lock);
-    struct freed_lane *lane = &freed[freed_count++ % KEPT_FREED_LANES];
-    lane->id = journal->id;
-    lane->comm = journal->comm;
-    excerpt_of(journal, UINT64_MAX, &lane->excerpt);
+    add_to_checksum(journal, &of_closed);
+    keep_copy(journal);
     if ((*journal->link = journal->next))
         journal->next->link = journal->link;
     pthread_mutex_unlock(&lock);
@@ -82,34 +108,69 @@ void sparse_journal_close(struct sparse_journal *journal)
 void sparse_journals_forget(const ompi_communicator_t *comm)
 {
     pthread_mutex_lock(&lock);
-    for (struct freed_lane *lane = freed; lane < freed + KEPT_FREED_LANES; lane++) {
-        if (lane->comm == comm) {
-            lane->comm = NULL;
-            lane->excerpt.state = SPARSE_FREED;
-        }
-    }
+    for (int i = 0; i < KEPT_CLOSED; i++)
+        if (closed[i].journal.comm == comm)
+            closed[i].journal.comm = NULL;
     pthread_mutex_unlock(&lock);
 }
 
-static bool is_member(const ompi_communicator_t *comm, int rank, int process)
+struct sparse_checksum sparse_journals_checksum(void)
 {
-    return rank < comm->c_local_group->grp_proc_count && sparse_process_of(comm, rank) == process;
+    pthread_mutex_lock(&lock);
+    struct sparse_checksum sum = of_closed;
+    for (const struct sparse_journal *journal = first; journal; journal = journal->next)
+        add_to_checksum(journal, &sum);
+    pthread_mutex_unlock(&lock);
+    return sum;
 }
 
-struct sparse_excerpt sparse_journal_excerpt(struct sparse_lane_id id, int rank, int process,
-                                             uint64_t index)
+static bool may_be(const struct sparse_journal *journal, struct sparse_lane_id id,
+                   const struct sparse_call_id *call)
+{
+    ompi_communicator_t *comm = journal->comm;
+    return sparse_same_lane(journal->id, id) &&
+           (!comm || (call->rank < ompi_comm_size(comm) &&
+                      sparse_process_of(comm, call->rank) == call->process));
+}
+
+/* These lanes share out one sequence of calls by their sizes. */
+static bool takes_users_requests(struct sparse_lane_id id)
+{
+    return id.tag >= sparse_lane_tag(SPARSE_NONBLOCKING_LANE) &&
+           id.tag < sparse_lane_tag(SPARSE_LANES);
+}
+
+static void find_misplaced(const struct sparse_journal *journal, const struct sparse_call_id *call,
+                           struct sparse_excerpt *excerpt)
+{
+    struct sparse_signature own;
+    if (journal->form != SPARSE_NONBLOCKING || !takes_users_requests(journal->id) ||
+        !takes_users_requests(call->lane) ||
+        !may_be(journal, (struct sparse_lane_id){call->lane.comm, journal->id.tag}, call))
+        return;
+    for (uint64_t index = journal->count;
+         sparse_journal_at(journal, index, &own) && own.number >= call->number; index--)
+        if (own.number == call->number)
+            excerpt->misplaced = own;
+}
+
+struct sparse_excerpt sparse_journal_excerpt(const struct sparse_call_id *call)
 {
     struct sparse_excerpt excerpt = {.state = SPARSE_NO_LANE};
     pthread_mutex_lock(&lock);
-    for (size_t i = freed_count - sparse_min(freed_count, KEPT_FREED_LANES); i < freed_count; i++) {
-        const struct freed_lane *lane = &freed[i % KEPT_FREED_LANES];
-        if (sparse_same_lane(lane->id, id) && (!lane->comm || is_member(lane->comm, rank, process)))
-            excerpt = lane->excerpt;
+    for (size_t i = closed_count - sparse_min(closed_count, KEPT_CLOSED); i < closed_count; i++)
+        if (may_be(&closed[i % KEPT_CLOSED].journal, call->lane, call))
+            excerpt_of(&closed[i % KEPT_CLOSED].journal, call->index, &excerpt);
+    for (const struct sparse_journal *journal = first; journal; journal = journal->next) {
+        if (may_be(journal, call->lane, call))
+            excerpt_of(journal, call->index, &excerpt);
+        else
+            find_misplaced(journal, call, &excerpt);
     }
-    for (const struct sparse_journal *journal = first; journal; journal = journal->next)
-        if (sparse_same_lane(journal->id, id) && is_member(journal->comm, rank, process))
-            excerpt_of(journal, index, &excerpt);
     pthread_mutex_unlock(&lock);
+    /* The communicator is there, so the lane that was found is an earlier one's. */
+    if (excerpt.misplaced.number && excerpt.state == SPARSE_FREED)
+        return (struct sparse_excerpt){.state = SPARSE_NO_LANE, .misplaced = excerpt.misplaced};
     return excerpt;
 }
 
@@ -119,5 +180,8 @@ void sparse_journals_visit(void (*visit)(const struct sparse_journal *journal, v
     pthread_mutex_lock(&lock);
     for (const struct sparse_journal *journal = first; journal; journal = journal->next)
         visit(journal, context);
+    for (int i = 0; i < KEPT_CLOSED; i++)
+        if (closed[i].journal.comm)
+            visit(&closed[i].journal, context);
     pthread_mutex_unlock(&lock);
 }

@@ -52,6 +52,13 @@ SPARSE_INLINE void sparse_journal_add(struct sparse_journal *journal, struct spa
     atomic_store_explicit(&journal->count, count, memory_order_release);
 }
 
+/* Takes the last call out again. `hash` is that of the one before. */
+static inline void sparse_journal_retract(struct sparse_journal *journal, uint64_t hash)
+{
+    journal->hash = hash;
+    atomic_store_explicit(&journal->count, journal->count - 1, memory_order_release);
+}
+
 /* The lane's call at `index`, from 1. False if it is yet to come, or forgotten. A persistent
  * request gives its last start for each. */
 bool sparse_journal_at(const struct sparse_journal *journal, uint64_t index,
@@ -67,15 +74,29 @@ struct sparse_excerpt {
     uint64_t count;                                      /* of all the lane's calls */
     uint64_t newest;                                     /* the index of the first below */
     struct sparse_signature calls[SPARSE_EXCERPT_CALLS]; /* back in time */
+    /* The call asked about, if that has taken another of the non-blocking lanes; else all zeros. */
+    struct sparse_signature misplaced;
 };
 
-/* The calls up to `index` of the lane in which `process` has `rank`. Of a lane that was freed
- * lately, its last calls. SPARSE_FREED says that its communicator is gone too: ids are used again,
- * so it may have been another. */
-struct sparse_excerpt sparse_journal_excerpt(struct sparse_lane_id id, int rank, int process,
-                                             uint64_t index);
+/* A call of another process, which has `rank` in the lane. */
+struct sparse_call_id {
+    struct sparse_lane_id lane;
+    int rank, process;
+    uint64_t index, number;
+};
 
-/* Calls `visit` with each journal, under the lock. */
+/* The lane's calls up to that one. SPARSE_FREED says that the communicator is gone: ids are used
+ * again, so it may have been another. */
+struct sparse_excerpt sparse_journal_excerpt(const struct sparse_call_id *call);
+
+/* Over all lanes that this process has had. Added up over the job, `counts` is 0 if the ranks of
+ * each lane have made equally many calls, and `calls` if these were the same. */
+struct sparse_checksum {
+    uint64_t calls, counts, failures;
+};
+struct sparse_checksum sparse_journals_checksum(void);
+
+/* Calls `visit`, under the lock, with each journal that is known and whose communicator exists. */
 void sparse_journals_visit(void (*visit)(const struct sparse_journal *journal, void *context),
                            void *context);
 

@@ -30,10 +30,12 @@ static struct sparse_phrase own_rank(const struct sparse_journal *journal)
 static void disagree(const struct sparse_journal *journal, const struct sparse_signature *own,
                      int rank, const struct sparse_signature *other, struct sparse_phrase theirs)
 {
-    sparse_say("error: ranks disagree on %s: %s is in %s, %s in %s",
+    sparse_say("error: ranks disagree on %s: %s is in %s, %s in %s%s%s",
                sparse_place_phrase(own, journal->comm).text, own_rank(journal).text,
                sparse_call_phrase(own, journal->form, other).text,
-               sparse_rank_phrase(journal->comm, rank).text, theirs.text);
+               sparse_rank_phrase(journal->comm, rank).text, theirs.text,
+               sparse_world_rank_phrase(journal->comm, ompi_comm_rank(journal->comm)).text,
+               sparse_world_rank_phrase(journal->comm, rank).text);
 }
 
 static void disagree_beyond_signature(const struct sparse_journal *journal,
@@ -49,9 +51,12 @@ int sparse_check_excerpt(const struct sparse_journal *journal, int rank,
 {
     struct sparse_signature own;
     int place = sparse_first_difference(journal, excerpt, &own);
-    if (place < 0)
+    if (place < 0 && !excerpt->misplaced.number)
         return OMPI_SUCCESS;
-    const struct sparse_signature *theirs = &excerpt->calls[place];
+    const struct sparse_signature *theirs =
+        place < 0 ? &excerpt->misplaced : &excerpt->calls[place];
+    if (place < 0)
+        own = sparse_journal_last(journal);
     int error = sparse_signed_collective(&own) != sparse_signed_collective(theirs) ? MPI_ERR_OTHER
                 : sparse_signed_root(&own) != sparse_signed_root(theirs)           ? MPI_ERR_ROOT
                 : sparse_signed_op(&own) != sparse_signed_op(theirs)               ? MPI_ERR_OP

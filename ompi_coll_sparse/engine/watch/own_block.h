@@ -5,14 +5,6 @@
 
 #include "engine/watch/mismatch.h"
 
-SPARSE_INLINE size_t sparse_own_bytes(const struct sparse_side *side, int rank)
-{
-    if (!side->counts)
-        return sparse_side_bytes(side);
-    size_t count = sparse_count_at(side->counts, rank);
-    return count ? count * (side->types ? side->types[rank] : side->type)->super.size : 0;
-}
-
 /* Spare room is harmless where the sender's size decides what moves. Sets the two sizes if they do
  * not fit. */
 SPARSE_INLINE bool sparse_own_block_fits(const struct sparse_call *call,
@@ -25,8 +17,8 @@ SPARSE_INLINE bool sparse_own_block_fits(const struct sparse_call *call,
         return true;
     if (sparse_has_trait(collective, SPARSE_ROOTED) && comm->c_my_rank != call->root)
         return true;
-    *sent = sparse_own_bytes(&call->send, comm->c_my_rank);
-    *room = sparse_own_bytes(&call->receive, comm->c_my_rank);
+    *sent = sparse_block_bytes(&call->send, comm->c_my_rank);
+    *room = sparse_block_bytes(&call->receive, comm->c_my_rank);
     bool by_sender = collective == SPARSE_SCATTER || sparse_has_trait(collective, SPARSE_UNSIZED);
     return by_sender ? *sent <= *room : *sent == *room;
 }

@@ -26,6 +26,13 @@ struct sparse_phrase sparse_rank_phrase(ompi_communicator_t *comm, int rank)
     return sparse_phrase("rank %d (%s)", rank, host);
 }
 
+struct sparse_phrase sparse_world_rank_phrase(const ompi_communicator_t *comm, int rank)
+{
+    int process = sparse_process_of(comm, rank);
+    return process == rank ? (struct sparse_phrase){""}
+                           : sparse_phrase("; rank %d is rank %d of MPI_COMM_WORLD", rank, process);
+}
+
 struct sparse_phrase sparse_name_phrase(enum sparse_collective collective, enum sparse_form form)
 {
     return sparse_phrase("%s%s%s", form == SPARSE_NONBLOCKING ? "i" : "",

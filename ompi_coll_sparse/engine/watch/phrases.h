@@ -13,6 +13,8 @@ __attribute__((format(printf, 1, 2))) struct sparse_phrase sparse_phrase(const c
 
 /* "rank 3 (node1)" */
 struct sparse_phrase sparse_rank_phrase(ompi_communicator_t *comm, int rank);
+/* "; rank 3 is rank 19 of MPI_COMM_WORLD", or nothing if the two are the same. */
+struct sparse_phrase sparse_world_rank_phrase(const ompi_communicator_t *comm, int rank);
 /* "bcast", "ibcast" or "bcast_init" */
 struct sparse_phrase sparse_name_phrase(enum sparse_collective collective, enum sparse_form form);
 /* "bcast of 8 bytes from root 0". It has the op only if that of `other`, if any, differs. */

@@ -30,6 +30,14 @@ static inline int sparse_signed_root(const struct sparse_signature *call)
     return (int)(call->what >> SPARSE_ROOT_SHIFT);
 }
 
+/* Whether no rank can leave such a call before all have entered it. */
+static inline bool sparse_needs_every_rank(enum sparse_collective collective)
+{
+    return collective == SPARSE_BARRIER || collective == SPARSE_ALLREDUCE ||
+           collective == SPARSE_ALLGATHER || collective == SPARSE_ALLTOALL ||
+           collective == SPARSE_REDUCE_SCATTER_BLOCK;
+}
+
 #define SPARSE_GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 SPARSE_INLINE uint64_t sparse_scramble(uint64_t value)

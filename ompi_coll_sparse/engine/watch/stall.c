@@ -58,13 +58,6 @@ static struct sparse_ranks awaited(const struct sparse_journal *journal, struct 
     return set;
 }
 
-static bool needs_every_rank(enum sparse_collective collective)
-{
-    return collective == SPARSE_BARRIER || collective == SPARSE_ALLREDUCE ||
-           collective == SPARSE_ALLGATHER || collective == SPARSE_ALLTOALL ||
-           collective == SPARSE_REDUCE_SCATTER_BLOCK;
-}
-
 static struct sparse_phrase last_call(const struct sparse_journal *journal, const char *which,
                                       const struct sparse_signature *call)
 {
@@ -81,7 +74,7 @@ static struct sparse_phrase silent(const struct sparse_journal *journal, bool ne
     for (uint64_t index = journal->count - 1; !*known.text && journal->form != SPARSE_PERSISTENT &&
                                               sparse_journal_at(journal, index, &call);
          index--)
-        if (needs_every_rank(sparse_signed_collective(&call)))
+        if (sparse_needs_every_rank(sparse_signed_collective(&call)))
             known = last_call(journal, "last known", &call);
     if (!sparse_control_comm())
         return sparse_phrase("keeps rank %d waiting", ompi_comm_rank(journal->comm));
@@ -181,8 +174,9 @@ static bool speak(struct sparse_stall *stall, const struct sparse_journal *journ
         if (place == SPARSE_MOST_SAID)
             sparse_say("%s: more ranks hold it up", headline(stall, journal).text);
         else if (place >= 0)
-            sparse_say("%s: %s %s", headline(stall, journal).text,
-                       sparse_rank_phrase(journal->comm, suspect->rank).text, suspect->charge.text);
+            sparse_say("%s: %s %s%s", headline(stall, journal).text,
+                       sparse_rank_phrase(journal->comm, suspect->rank).text, suspect->charge.text,
+                       sparse_world_rank_phrase(journal->comm, suspect->rank).text);
         stall->said = stall->said || place >= 0;
         first = first || place == 0;
     }
