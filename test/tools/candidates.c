@@ -20,7 +20,8 @@ static void print_candidates(const struct sparse_tuning *tuning, const struct sp
 
 int main(void)
 {
-    static struct sparse_tuning tuning = {.shape_count = 1, .overlay = SPARSE_SPREAD};
+    static struct sparse_tuning tuning = {
+        .shape_count = 1, .overlay = SPARSE_SPREAD, .rivals = {"xhc"}};
     uint32_t ids[RANKS];
     for (int rank = 0; rank < RANKS; rank++)
         ids[rank] = rank * NODES / RANKS;

@@ -45,11 +45,13 @@ tries_choices() {
     lacks '=(flat|tuned|basic) ' earlier
 }
 
-spares_user_ops() {
+safe_candidates() {
     "$BUILD/test/tools/candidates" >output
     has '^bcast inter_node .* segment='
     has '^allreduce inter_node .* radix='
     lacks '(reduce|scan).* segment='
+    counts 6 '^bcast global .* xhc;'
+    counts 2 '^allreduce global .* xhc;'
 }
 
 # Under these parameters sparse moves a vector in tiny pieces, with delays between them.
@@ -188,7 +190,7 @@ none=OMPI_MCA_coll_sparse_trace=0
 check quick 'one node' tunes 2 trace=0 --time 2
 check quick 'unequal nodes' tunes 2,1,1 overlay=mesh --time 2 --collectives allreduce,bcast,gatherv
 check quick 'the choices that apply' tries_choices
-check quick 'no segment for reductions' spares_user_ops
+check quick 'no choice that is unsafe' safe_candidates
 check quick 'the previous module wins' stock_wins
 check usual 'the figures of the network' measures_network
 check quick 'too few ranks for the figures' too_small_for_figures

@@ -13,6 +13,8 @@ static const int fanins[MOST_VALUES] = {2, 4, 16};
 static const int radices[MOST_VALUES] = {2, 4, 8, 32};
 static const int rails[MOST_VALUES] = {1, 2, 4, 8};
 
+enum { LARGEST_XHC_REDUCTION = 4096 };
+
 struct listing {
     struct sparse_candidates *list;
     const struct sparse_tuning *tuning;
@@ -118,6 +120,13 @@ static void offer_choices(const struct listing *listing)
     }
 }
 
+/* In Open MPI 6.0.0rc2, xhc crashes in larger reductions on a node without XPMEM. */
+static bool is_safe(const char *component, const struct sparse_case *tuned)
+{
+    return strcmp(component, "xhc") != 0 || !sparse_has_trait(tuned->collective, SPARSE_REDUCES) ||
+           tuned->bytes.max <= LARGEST_XHC_REDUCTION;
+}
+
 static void offer_rivals(const struct listing *listing)
 {
     const struct sparse_tuning *tuning = listing->tuning;
@@ -129,7 +138,8 @@ static void offer_rivals(const struct listing *listing)
         offer(listing, sparse_algorithms[SPARSE_PREVIOUS].name, (struct sparse_choice){0});
     /* A component at the only level that has any work would get the whole call once more. */
     for (int i = 0; tuning->rivals[i] && (two_levels || global); i++)
-        offer(listing, tuning->rivals[i], (struct sparse_choice){0});
+        if (is_safe(tuning->rivals[i], listing->tuned))
+            offer(listing, tuning->rivals[i], (struct sparse_choice){0});
 }
 
 static void offer_options(const struct listing *listing, enum sparse_variation variation)

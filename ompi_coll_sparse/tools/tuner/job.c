@@ -7,8 +7,8 @@
 #include <strings.h>
 
 /* The stock components that run blocking collectives themselves. */
-static const char *const rivals[SPARSE_RIVALS] = {"tuned", "basic", "han",   "adapt",
-                                                  "sm",    "xhc",   "hcoll", "ucc"};
+static const char *const rivals[SPARSE_RIVALS] = {"tuned", "basic", "han", "adapt", "sm",
+                                                  "xhc",   "hcoll", "ucc", "acoll"};
 
 void sparse_job_start(void)
 {

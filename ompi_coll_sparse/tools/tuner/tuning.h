@@ -5,7 +5,7 @@
 #include "rules/decide.h"
 #include "tools/tuner/profile.h"
 
-enum { SPARSE_TUNED_SIZES = 6, SPARSE_CHOICE_TEXT = 64, SPARSE_RIVALS = 8, SPARSE_SHAPES = 8 };
+enum { SPARSE_TUNED_SIZES = 6, SPARSE_CHOICE_TEXT = 64, SPARSE_RIVALS = 9, SPARSE_SHAPES = 8 };
 enum { SPARSE_MOST_CASES = SPARSE_COLLECTIVES * SPARSE_TUNED_SIZES };
 
 /* Tuning constant: one way beats another if it takes no more than this share of its time. */
