@@ -48,11 +48,13 @@ SPARSE_INLINE int run(sparse_module_t *module, struct sparse_entry *entry,
                       const struct sparse_call *call, enum sparse_collective collective)
 {
     struct sparse_lane *lane = module->blocking;
+    struct sparse_signature signature =
+        sparse_journal_sign(&lane->watch.journal, call, collective, entry->key.bytes);
     if (!entry->verdict.planned) {
-        sparse_lane_sign(lane, entry, call, collective);
+        sparse_journal_add(&lane->watch.journal, signature);
         return hand_on(module, entry->verdict.target, call);
     }
-    int status = sparse_lane_begin(lane, entry, call, collective);
+    int status = sparse_lane_begin(lane, entry, call, collective, signature);
     if (status == OMPI_SUCCESS)
         status = sparse_run_wait(&lane->run);
     if (sparse_lane_owes_progress(lane))
@@ -68,10 +70,7 @@ static int decide(sparse_module_t *module, const struct sparse_call *call,
     struct sparse_lane *lane = module->blocking;
     struct sparse_journal *journal = &lane->watch.journal;
     uint64_t hash = journal->hash;
-    struct sparse_signature signature =
-        sparse_sign(call, call->collective, key->bytes, journal->comm, hash);
-    signature.number = lane->number;
-    sparse_journal_add(journal, signature);
+    sparse_journal_add(journal, sparse_journal_sign(journal, call, call->collective, key->bytes));
     struct sparse_watch *watched = sparse_watch_hand_over(&lane->watch);
     int status = module->unchecked ? sparse_own_rules_check(module) : OMPI_SUCCESS;
     if (status != OMPI_SUCCESS)
@@ -170,9 +169,14 @@ SPARSE_INLINE int start(const struct sparse_call *call, enum sparse_collective c
     struct sparse_lane *lane =
         internal ? internal_lane(module)
                  : sparse_lanes_choose(&module->nonblocking, &module->context, &key);
-    return lane ? sparse_request_start(lane, call, &key, internal ? 0 : module->nonblocking.calls,
-                                       request)
-                : sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
+    if (!lane)
+        return sparse_set_up_failed(comm, MPI_ERR_NO_MEM);
+    struct sparse_signature signature = {0};
+    if (!internal) {
+        signature = sparse_journal_sign(&module->nonblocking.sequence, call, collective, key.bytes);
+        sparse_journal_add(&module->nonblocking.sequence, signature);
+    }
+    return sparse_request_start(lane, call, &key, &signature, request);
 }
 
 static int persist(const struct sparse_call *call, ompi_communicator_t *comm,

@@ -39,6 +39,10 @@ check usual "a sender that is outside MPI" stops skipped_bcast \
     stall_warning=1 -x WARM=20 -x MILLISECONDS=15000
 check usual "a sender that has freed the communicator" stops longer_on_a_duplicate \
     "call 1 .*: rank 1 .* bcast of 8 bytes from root 0, rank 0 .* bcast of 4 bytes from root 0" 2x1
+for layout in 2 2x1; do
+    check usual "a large ibcast among small calls, on $layout" stops skipped_large_ibcast \
+        "call 3 .*: rank . .* (ibcast .* iallreduce|iallreduce .* ibcast) .*" $layout
+done
 roots='call 1 .*: rank 1 .* 8 bytes from root 1, rank 0 .* 8 bytes from root 0'
 check quick "a request's roots, in MPI_Finalize" stops two_roots_of_a_request "$roots" 2
 check usual "a communicator's roots, in MPI_Finalize" stops two_roots_of_a_duplicate "$roots" 2x1

@@ -162,6 +162,17 @@ static void skipped_bcast(void)
     pause_for(setting("MILLISECONDS", 0));
 }
 
+/* The large calls and the small ones take different lanes. */
+static void skipped_large_ibcast(void)
+{
+    struct spec large = {.collective = SPARSE_BCAST, .form = NONBLOCKING, .count = LONG_BLOCK / 8};
+    for (int round = 0; round < 4; round++, large.seed++) {
+        if (round != 1 || !is_late())
+            call_check(&large, WORLD, 1);
+        make(SPARSE_ALLREDUCE, NONBLOCKING, WORLD, 1);
+    }
+}
+
 static void longer_on_a_duplicate(void)
 {
     MPI_Comm comm = duplicate(WORLD);
@@ -246,6 +257,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(late_bcasts),
                                                 SCENARIO(late_reduces),
                                                 SCENARIO(skipped_bcast),
+                                                SCENARIO(skipped_large_ibcast),
                                                 SCENARIO(longer_on_a_duplicate),
                                                 SCENARIO(two_roots_of_a_request),
                                                 SCENARIO(two_roots_of_a_duplicate),

@@ -23,7 +23,6 @@ struct sparse_lane *sparse_lane_new(struct sparse_context *context, enum sparse_
         free(lane);
         return NULL;
     }
-    lane->number = 1;
     lane->context = context;
     lane->form = form;
     lane->price = CHANNEL_PRICE;
@@ -51,6 +50,8 @@ int sparse_lane_fail(struct sparse_lane *lane, int status)
 {
     sparse_cache_clear(&lane->cache);
     lane->watch.journal.failed = true;
+    if (lane->watch.journal.sequence)
+        lane->watch.journal.sequence->failed = true;
     return lane->error = status;
 }
 

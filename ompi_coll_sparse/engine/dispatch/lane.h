@@ -17,8 +17,7 @@ enum { SPARSE_CALLS_PER_PROGRESS = 16 }; /* a tuning constant */
 struct sparse_lane {
     struct sparse_cache cache;
     unsigned calls;
-    int error;       /* once set, the ranks are out of step for good */
-    uint64_t number; /* by which messages will name the next call */
+    int error; /* once set, the ranks are out of step for good */
     struct sparse_watch watch;
     struct sparse_run run;
 
@@ -111,19 +110,6 @@ SPARSE_INLINE bool sparse_lane_bind_both(struct sparse_run *run, const struct sp
            sparse_lane_bind(run, entry, call, collective, SPARSE_OUTPUT);
 }
 
-/* Counts a call, and gives the run its signature. */
-SPARSE_INLINE void sparse_lane_sign(struct sparse_lane *lane, const struct sparse_entry *entry,
-                                    const struct sparse_call *call,
-                                    enum sparse_collective collective)
-{
-    struct sparse_journal *journal = &lane->watch.journal;
-    struct sparse_signature signature =
-        sparse_sign(call, collective, entry->key.bytes, lane->run.comm, journal->hash);
-    signature.number = lane->number++;
-    lane->run.signature = sparse_signature_word(&signature);
-    sparse_journal_add(journal, signature);
-}
-
 /* Makes a run ready for the call. A repeated call needs nothing that is not inlined. */
 SPARSE_INLINE int sparse_lane_set_up(struct sparse_lane *lane, struct sparse_run *run,
                                      struct sparse_entry *entry, const struct sparse_call *call,
@@ -146,13 +132,15 @@ SPARSE_INLINE int sparse_lane_set_up(struct sparse_lane *lane, struct sparse_run
     return OMPI_SUCCESS;
 }
 
-/* Signs the call, and sets up the lane's own run. */
+/* Enters the call in the journal, and sets up the lane's own run. */
 SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entry *entry,
                                     const struct sparse_call *call,
-                                    enum sparse_collective collective)
+                                    enum sparse_collective collective,
+                                    struct sparse_signature signature)
 {
     if (SPARSE_LIKELY(!lane->attachment)) {
-        sparse_lane_sign(lane, entry, call, collective);
+        lane->run.signature = sparse_signature_word(&signature);
+        sparse_journal_add(&lane->watch.journal, signature);
         int status = sparse_check_own_block(&lane->watch.journal, call, collective,
                                             sparse_key_flags(&entry->key) & SPARSE_IN_PLACE);
         if (SPARSE_UNLIKELY(status != OMPI_SUCCESS))

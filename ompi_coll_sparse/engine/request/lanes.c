@@ -37,17 +37,20 @@ struct sparse_lane *sparse_lanes_choose(struct sparse_lanes *lanes, struct spars
                                         const struct sparse_key *key)
 {
     const struct sparse_map *map = context->map ? context->map : sparse_context_map(context);
-    if (!map)
+    if (!map ||
+        (!lanes->sequence.ring && !sparse_journal_open(&lanes->sequence, context->comm,
+                                                       SPARSE_NONBLOCKING, SPARSE_SEQUENCE_TAG)))
         return NULL;
     enum sparse_size_class class = class_of(key, &map->layout);
     bool between_nodes = map->layout.nodes > 1;
     int index = classes[class].first +
                 (between_nodes ? (int)(lanes->turns[class]++ % classes[class].count) : 0);
-    lanes->calls++;
     if (lanes->lanes[index])
         return lanes->lanes[index];
     struct sparse_lane *lane = sparse_lane_new(context, SPARSE_NONBLOCKING,
                                                sparse_lane_tag(SPARSE_NONBLOCKING_LANE + index));
+    if (lane)
+        lane->watch.journal.sequence = &lanes->sequence;
     if (!lane || !between_nodes)
         return lanes->lanes[index] = lane;
     lane->partners = classes[class].count - 1;
@@ -60,10 +63,13 @@ struct sparse_lane *sparse_lanes_choose(struct sparse_lanes *lanes, struct spars
 
 void sparse_lanes_free(struct sparse_lanes *lanes)
 {
-    for (int index = 0; lanes->calls && index < SPARSE_LANES - SPARSE_NONBLOCKING_LANE; index++) {
+    if (!lanes->sequence.ring)
+        return;
+    for (int index = 0; index < SPARSE_LANES - SPARSE_NONBLOCKING_LANE; index++) {
         if (lanes->lanes[index] && lanes->lanes[index]->window)
             sparse_window_close(lanes->lanes[index]);
         sparse_lane_free(lanes->lanes[index]);
         lanes->lanes[index] = NULL;
     }
+    sparse_journal_close(&lanes->sequence);
 }

@@ -16,12 +16,12 @@ enum sparse_size_class {
 
 /* Starts as all zeros. */
 struct sparse_lanes {
-    uint64_t calls;
+    struct sparse_journal sequence; /* open from the first call on */
     unsigned turns[SPARSE_CLASSES];
     struct sparse_lane *lanes[SPARSE_LANES - SPARSE_NONBLOCKING_LANE]; /* made on first use */
 };
 
-/* Counts the call. NULL when out of memory. */
+/* NULL when out of memory. */
 struct sparse_lane *sparse_lanes_choose(struct sparse_lanes *lanes, struct sparse_context *context,
                                         const struct sparse_key *key);
 void sparse_lanes_free(struct sparse_lanes *lanes);

@@ -16,9 +16,9 @@ typedef struct sparse_request {
     struct sparse_entry *entry;
     bool running;
     int status;
-    uint64_t number;               /* among the communicator's; 0 if its lane does the counting */
-    uint64_t started;              /* 0 unless it is counted */
-    struct sparse_verdict verdict; /* for want of an entry */
+    struct sparse_signature signature; /* its number is 0 if its lane signs it */
+    uint64_t started;                  /* 0 unless it is counted */
+    struct sparse_verdict verdict;     /* for want of an entry */
 } sparse_request_t;
 
 /* How to advance a run: sparse_backoff_advance or sparse_backoff_give_way. */

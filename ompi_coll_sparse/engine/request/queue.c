@@ -82,9 +82,11 @@ static int begin(sparse_request_t *request)
     const struct sparse_call *call = &request->arguments.call;
     if (!sparse_request_enter(request))
         return lane->error;
-    if (request->number)
-        lane->number = request->number;
-    int status = sparse_lane_begin(lane, request->entry, call, call->collective);
+    struct sparse_signature signature =
+        request->signature.number
+            ? request->signature
+            : sparse_journal_sign(&lane->watch.journal, call, call->collective, request->key.bytes);
+    int status = sparse_lane_begin(lane, request->entry, call, call->collective, signature);
     request->running = status == OMPI_SUCCESS;
     lane->run.lends = false;
     return status;

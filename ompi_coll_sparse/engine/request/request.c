@@ -92,7 +92,7 @@ static sparse_request_t *new_request(ompi_communicator_t *comm, struct sparse_la
     request->comm = comm;
     request->lane = lane;
     request->key = *key;
-    request->number = 0;
+    request->signature.number = 0;
     return request;
 }
 
@@ -108,14 +108,15 @@ static int hand_on(const struct sparse_verdict *verdict, enum sparse_form form,
 /* `entry` may be NULL. The progress lock, if held, is dropped. */
 static int start(struct sparse_lane *lane, const struct sparse_call *call,
                  const struct sparse_key *key, const struct sparse_verdict *verdict,
-                 struct sparse_entry *entry, bool locked, uint64_t number, ompi_request_t **handle)
+                 struct sparse_entry *entry, bool locked, const struct sparse_signature *signature,
+                 ompi_request_t **handle)
 {
     sparse_request_t *request =
         verdict->planned ? new_request(lane->run.comm, lane, call, key) : NULL;
     if (request) {
         if (!entry)
             request->verdict = *verdict;
-        request->number = number;
+        request->signature = *signature;
         *handle = &request->super.super;
         sparse_launch(request, entry, locked);
         return OMPI_SUCCESS;
@@ -128,7 +129,8 @@ static int start(struct sparse_lane *lane, const struct sparse_call *call,
 }
 
 int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *call,
-                         const struct sparse_key *key, uint64_t number, ompi_request_t **handle)
+                         const struct sparse_key *key, const struct sparse_signature *signature,
+                         ompi_request_t **handle)
 {
     struct sparse_entry *entry = NULL;
     bool locked = sparse_progress_trylock();
@@ -141,7 +143,7 @@ int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *cal
     if (!entry && at_once)
         entry = sparse_lane_enter(lane, key, NULL);
     if (entry)
-        return start(lane, call, key, &entry->verdict, at_once ? entry : NULL, locked, number,
+        return start(lane, call, key, &entry->verdict, at_once ? entry : NULL, locked, signature,
                      handle);
 
     struct sparse_verdict verdict = {0};
@@ -149,7 +151,7 @@ int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *cal
         at_once ? lane->error
                 : sparse_context_decide(lane->context, key, lane->form, lane->internal, &verdict);
     if (status == OMPI_SUCCESS)
-        return start(lane, call, key, &verdict, NULL, locked, number, handle);
+        return start(lane, call, key, &verdict, NULL, locked, signature, handle);
     if (locked)
         sparse_progress_unlock();
     return status;

@@ -4,10 +4,11 @@
 
 #include "engine/dispatch/lane.h"
 
-/* Starts the call at the end of the lane, or gives it to the module that the rules name. `number`
- * is as in a request. */
+/* Starts the call at the end of the lane, or gives it to the module that the rules name.
+ * `signature` is as in a request. */
 int sparse_request_start(struct sparse_lane *lane, const struct sparse_call *call,
-                         const struct sparse_key *key, uint64_t number, ompi_request_t **handle);
+                         const struct sparse_key *key, const struct sparse_signature *signature,
+                         ompi_request_t **handle);
 
 int sparse_request_persist(struct sparse_context *context, const struct sparse_call *call,
                            const struct sparse_key *key, struct ompi_info_t *info,

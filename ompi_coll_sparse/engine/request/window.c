@@ -21,8 +21,7 @@ struct sparse_window {
     struct sparse_sharing sharing;
     unsigned oldest, next; /* calls, modulo the places; the newest may have yet to begin */
     unsigned passes;
-    uint64_t hash; /* of the newest */
-    size_t bytes;  /* of those that run */
+    size_t bytes; /* of those that run */
     int spare_count;
     struct sparse_run *spares[SPARSE_WINDOW];
     struct place places[SPARSE_WINDOW];
@@ -107,20 +106,16 @@ static struct sparse_run *take_run(struct sparse_lane *lane)
     return run;
 }
 
-/* Gives the first call of the queue its place and its signature. */
+/* Gives the first call of the queue its place. */
 static struct place *admit(struct sparse_lane *lane)
 {
     struct sparse_window *window = lane->window;
     sparse_request_t *request = lane->first;
-    const struct sparse_call *call = &request->arguments.call;
     struct place *place = place_of(window, window->next);
     lane->first = request->next;
-    *place = (struct place){
-        sparse_sign(call, call->collective, request->key.bytes, request->comm, window->hash),
-        request, take_run(lane), sparse_key_weight(&request->key, &lane->context->map->layout)};
+    *place = (struct place){request->signature, request, take_run(lane),
+                            sparse_key_weight(&request->key, &lane->context->map->layout)};
     sparse_sign_place(&place->signature, window->next % SPARSE_WINDOW);
-    place->signature.number = request->number;
-    window->hash = place->signature.hash;
     if (window->next++ == window->oldest)
         sparse_journal_add(&lane->watch.journal, place->signature);
     return place;

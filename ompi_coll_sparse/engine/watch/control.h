@@ -7,7 +7,7 @@
 #include "compat/compat.h"
 #include "engine/run/ranks.h"
 
-enum { SPARSE_CONTROL_BYTES = 1024 };
+enum { SPARSE_CONTROL_BYTES = 2048 };
 
 /* Every message starts with this. */
 enum sparse_control_kind { SPARSE_QUESTION, SPARSE_ANSWER, SPARSE_FINDINGS };

@@ -8,6 +8,7 @@ struct question {
     enum sparse_control_kind kind;
     uint64_t serial, waited;
     struct sparse_call_id call;
+    uint64_t in_sequence; /* the call's index there, or 0 */
 };
 
 struct answer {
@@ -42,9 +43,8 @@ struct sparse_inquiry *sparse_inquiry_new(const struct sparse_journal *journal)
         return NULL;
     inquiry->journal = journal;
     int rank = ompi_comm_rank(journal->comm);
-    inquiry->call =
-        (struct sparse_call_id){journal->id, rank, sparse_process_of(journal->comm, rank),
-                                journal->count, sparse_journal_last(journal).number};
+    inquiry->call = (struct sparse_call_id){journal->id, rank,
+                                            sparse_process_of(journal->comm, rank), journal->count};
     pthread_mutex_lock(&lock);
     inquiry->serial = ++serials;
     inquiry->next = first;
@@ -76,7 +76,9 @@ void sparse_inquiry_ask(struct sparse_inquiry *inquiry, const int *ranks, int co
                         uint64_t nanoseconds)
 {
     ompi_communicator_t *comm = inquiry->journal->comm;
-    struct question question = {SPARSE_QUESTION, inquiry->serial, nanoseconds, inquiry->call};
+    struct question question = {
+        SPARSE_QUESTION, inquiry->serial, nanoseconds, inquiry->call,
+        inquiry->journal->sequence ? sparse_journal_last(inquiry->journal).number : 0};
     struct asked asked[SPARSE_MOST_ASKED];
     pthread_mutex_lock(&lock);
     for (int i = 0; i < count; i++) {
@@ -126,6 +128,10 @@ void sparse_take_question(int process, const void *message)
     const struct question *question = message;
     struct answer answer = {.kind = SPARSE_ANSWER, .serial = question->serial};
     answer.answer.excerpt = sparse_journal_excerpt(&question->call);
+    struct sparse_call_id in_sequence = question->call;
+    in_sequence.lane.tag = SPARSE_SEQUENCE_TAG;
+    if ((in_sequence.index = question->in_sequence))
+        answer.answer.sequence = sparse_journal_excerpt(&in_sequence);
     answer.answer.activity = sparse_phrase(
         ompi_mpi_state >= OMPI_MPI_STATE_FINALIZE_STARTED ? "MPI_Finalize" : "another MPI call");
     sparse_journals_visit(note_activity, &answer.answer);

@@ -8,9 +8,9 @@
 enum { SPARSE_MOST_ASKED = 8 };
 
 struct sparse_answer {
-    struct sparse_excerpt excerpt;
-    bool waits;                    /* in some collective of ours */
-    struct sparse_phrase activity; /* completes "it is in ..." */
+    struct sparse_excerpt excerpt, sequence; /* of the lane, and of its sequence if it has one */
+    bool waits;                              /* in some collective of ours */
+    struct sparse_phrase activity;           /* completes "it is in ..." */
 };
 
 /* The questions of one wait. Only the thread that runs its lane calls these functions. */

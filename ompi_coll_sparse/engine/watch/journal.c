@@ -1,7 +1,5 @@
 #include "engine/watch/journal.h"
 
-#include "engine/run/tags.h"
-
 #include <pthread.h>
 
 /* Tuning constants. A rank that only sends can be some 256 calls ahead of its peer. */
@@ -88,6 +86,7 @@ static void keep_copy(const struct sparse_journal *journal)
     uint64_t count = journal->count;
     uint32_t mask = journal->mask & (SPARSE_EXCERPT_CALLS - 1);
     copy->journal = *journal;
+    copy->journal.sequence = NULL;
     copy->journal.ring = copy->ring;
     copy->journal.mask = mask;
     for (uint64_t index = count; index > 0 && count - index <= mask; index--)
@@ -103,6 +102,7 @@ void sparse_journal_close(struct sparse_journal *journal)
         journal->next->link = journal->link;
     pthread_mutex_unlock(&lock);
     free(journal->ring);
+    journal->ring = NULL;
 }
 
 void sparse_journals_forget(const ompi_communicator_t *comm)
@@ -124,34 +124,12 @@ struct sparse_checksum sparse_journals_checksum(void)
     return sum;
 }
 
-static bool may_be(const struct sparse_journal *journal, struct sparse_lane_id id,
-                   const struct sparse_call_id *call)
+static bool may_have(const struct sparse_journal *journal, const struct sparse_call_id *call)
 {
     ompi_communicator_t *comm = journal->comm;
-    return sparse_same_lane(journal->id, id) &&
+    return sparse_same_lane(journal->id, call->lane) &&
            (!comm || (call->rank < ompi_comm_size(comm) &&
                       sparse_process_of(comm, call->rank) == call->process));
-}
-
-/* These lanes share out one sequence of calls by their sizes. */
-static bool takes_users_requests(struct sparse_lane_id id)
-{
-    return id.tag >= sparse_lane_tag(SPARSE_NONBLOCKING_LANE) &&
-           id.tag < sparse_lane_tag(SPARSE_LANES);
-}
-
-static void find_misplaced(const struct sparse_journal *journal, const struct sparse_call_id *call,
-                           struct sparse_excerpt *excerpt)
-{
-    struct sparse_signature own;
-    if (journal->form != SPARSE_NONBLOCKING || !takes_users_requests(journal->id) ||
-        !takes_users_requests(call->lane) ||
-        !may_be(journal, (struct sparse_lane_id){call->lane.comm, journal->id.tag}, call))
-        return;
-    for (uint64_t index = journal->count;
-         sparse_journal_at(journal, index, &own) && own.number >= call->number; index--)
-        if (own.number == call->number)
-            excerpt->misplaced = own;
 }
 
 struct sparse_excerpt sparse_journal_excerpt(const struct sparse_call_id *call)
@@ -159,18 +137,12 @@ struct sparse_excerpt sparse_journal_excerpt(const struct sparse_call_id *call)
     struct sparse_excerpt excerpt = {.state = SPARSE_NO_LANE};
     pthread_mutex_lock(&lock);
     for (size_t i = closed_count - sparse_min(closed_count, KEPT_CLOSED); i < closed_count; i++)
-        if (may_be(&closed[i % KEPT_CLOSED].journal, call->lane, call))
+        if (may_have(&closed[i % KEPT_CLOSED].journal, call))
             excerpt_of(&closed[i % KEPT_CLOSED].journal, call->index, &excerpt);
-    for (const struct sparse_journal *journal = first; journal; journal = journal->next) {
-        if (may_be(journal, call->lane, call))
+    for (const struct sparse_journal *journal = first; journal; journal = journal->next)
+        if (may_have(journal, call))
             excerpt_of(journal, call->index, &excerpt);
-        else
-            find_misplaced(journal, call, &excerpt);
-    }
     pthread_mutex_unlock(&lock);
-    /* The communicator is there, so the lane that was found is an earlier one's. */
-    if (excerpt.misplaced.number && excerpt.state == SPARSE_FREED)
-        return (struct sparse_excerpt){.state = SPARSE_NO_LANE, .misplaced = excerpt.misplaced};
     return excerpt;
 }
 

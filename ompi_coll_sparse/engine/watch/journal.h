@@ -1,5 +1,8 @@
 /* The signatures of a lane's latest calls, and whether it is waiting in the last.
  *
+ * The user's non-blocking calls are shared out over several lanes. So they have one more journal,
+ * their sequence, in which each is signed as it is made.
+ *
  * The thread that runs the lane writes its journal without a lock. Any thread may read it to answer
  * another rank, and holds the lock of the list of journals meanwhile.
  */
@@ -17,6 +20,8 @@ struct sparse_lane_id {
     int tag;
 };
 
+enum { SPARSE_SEQUENCE_TAG = 0 }; /* no lane has it */
+
 struct sparse_journal {
     uint64_t hash; /* of the last call */
     _Atomic uint64_t count;
@@ -26,7 +31,8 @@ struct sparse_journal {
     enum sparse_form form;
     struct sparse_lane_id id;
     ompi_communicator_t *comm;
-    _Atomic uint64_t waited; /* nanoseconds in the last call; 0 unless it is waiting */
+    struct sparse_journal *sequence; /* NULL if it signs its own calls */
+    _Atomic uint64_t waited;         /* nanoseconds in the last call; 0 unless it is waiting */
     atomic_bool failed;
     struct sparse_journal *next, **link;
 };
@@ -37,6 +43,18 @@ bool sparse_journal_open(struct sparse_journal *journal, ompi_communicator_t *co
 void sparse_journal_close(struct sparse_journal *journal);
 /* For a communicator that is being freed, once its journals are closed. */
 void sparse_journals_forget(const ompi_communicator_t *comm);
+
+/* The signature of the call that comes next. */
+SPARSE_INLINE struct sparse_signature sparse_journal_sign(const struct sparse_journal *journal,
+                                                          const struct sparse_call *call,
+                                                          enum sparse_collective collective,
+                                                          size_t bytes)
+{
+    struct sparse_signature next =
+        sparse_sign(call, collective, bytes, journal->comm, journal->hash);
+    next.number = atomic_load_explicit(&journal->count, memory_order_relaxed) + 1;
+    return next;
+}
 
 /* With release, so that a reader who sees a newer call in an entry also sees the count that tells
  * it so. */
@@ -74,15 +92,13 @@ struct sparse_excerpt {
     uint64_t count;                                      /* of all the lane's calls */
     uint64_t newest;                                     /* the index of the first below */
     struct sparse_signature calls[SPARSE_EXCERPT_CALLS]; /* back in time */
-    /* The call asked about, if that has taken another of the non-blocking lanes; else all zeros. */
-    struct sparse_signature misplaced;
 };
 
 /* A call of another process, which has `rank` in the lane. */
 struct sparse_call_id {
     struct sparse_lane_id lane;
     int rank, process;
-    uint64_t index, number;
+    uint64_t index;
 };
 
 /* The lane's calls up to that one. SPARSE_FREED says that the communicator is gone: ids are used

@@ -51,12 +51,9 @@ int sparse_check_excerpt(const struct sparse_journal *journal, int rank,
 {
     struct sparse_signature own;
     int place = sparse_first_difference(journal, excerpt, &own);
-    if (place < 0 && !excerpt->misplaced.number)
-        return OMPI_SUCCESS;
-    const struct sparse_signature *theirs =
-        place < 0 ? &excerpt->misplaced : &excerpt->calls[place];
     if (place < 0)
-        own = sparse_journal_last(journal);
+        return OMPI_SUCCESS;
+    const struct sparse_signature *theirs = &excerpt->calls[place];
     int error = sparse_signed_collective(&own) != sparse_signed_collective(theirs) ? MPI_ERR_OTHER
                 : sparse_signed_root(&own) != sparse_signed_root(theirs)           ? MPI_ERR_ROOT
                 : sparse_signed_op(&own) != sparse_signed_op(theirs)               ? MPI_ERR_OP

@@ -99,10 +99,13 @@ static enum sparse_blame judge(const struct sparse_journal *journal,
         return SPARSE_ABSENT;
     }
     if (freed || excerpt->count < journal->count) {
+        const struct sparse_excerpt *made = journal->sequence ? &answer->sequence : excerpt;
+        if (journal->sequence)
+            freed = made->state == SPARSE_FREED;
         *charge = sparse_phrase(
             "has not entered it%s: it is in %s%s", freed ? ", or has freed the communicator" : "",
             answer->activity.text,
-            excerpt->length && !freed ? last_call(journal, "last", excerpt->calls).text : "");
+            made->length && !freed ? last_call(journal, "last", made->calls).text : "");
         return answer->waits ? SPARSE_WAITS_ELSEWHERE : SPARSE_ABSENT;
     }
     if (excerpt->count == journal->count && excerpt->state == SPARSE_WAITS) {

@@ -100,19 +100,23 @@ static int check_answer(struct sparse_run *run, int rank)
     struct sparse_answer answer;
     if (sparse_inquiry_reply(run->watch->wait.inquiry, rank, &answer) != SPARSE_ANSWERED)
         return OMPI_SUCCESS;
-    const struct sparse_excerpt *excerpt = &answer.excerpt;
+    const struct sparse_excerpt *excerpt = &answer.excerpt, *sequence = &answer.sequence;
     bool strays = run->stray && rank == sparse_stray_rank(run);
-    if (excerpt->state == SPARSE_FREED && !strays && !has_sent_here(run, rank, excerpt))
-        return OMPI_SUCCESS;
-    int status = sparse_check_excerpt(journal, rank, excerpt);
+    bool trusted = excerpt->state != SPARSE_FREED || strays || has_sent_here(run, rank, excerpt);
+    int status = OMPI_SUCCESS;
+    if (journal->sequence && (sequence->state != SPARSE_FREED || strays))
+        status = sparse_check_excerpt(journal->sequence, rank, sequence);
+    if (status == OMPI_SUCCESS && trusted)
+        status = sparse_check_excerpt(journal, rank, excerpt);
     if (status != OMPI_SUCCESS)
         return status;
     if (strays && excerpt->newest >= journal->count &&
         excerpt->newest - excerpt->length < journal->count)
         return sparse_counts_differ(journal, rank);
-    return excerpt->state == SPARSE_FAILED && excerpt->count <= journal->count
-               ? sparse_peer_failed(journal, rank)
-               : OMPI_SUCCESS;
+    bool failed =
+        (excerpt->state == SPARSE_FAILED && excerpt->count <= journal->count) ||
+        (sequence->state == SPARSE_FAILED && sequence->count < sparse_journal_last(journal).number);
+    return failed ? sparse_peer_failed(journal, rank) : OMPI_SUCCESS;
 }
 
 /* Data with the signature of a call that this rank has made is more than it expected there. */
