@@ -49,12 +49,16 @@ bool sparse_exceeds_max_peers(const struct sparse_layout *layout, const char *wh
 
 void sparse_say(const char *format, ...)
 {
-    char line[2 * SPARSE_MESSAGE_BYTES];
+    char line[2 * SPARSE_MESSAGE_BYTES] = "coll:sparse: ";
+    size_t prefix = strlen(line);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(line + prefix, sizeof line - prefix - 1, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "coll:sparse: %s\n", line);
+    size_t length = strlen(line);
+    line[length] = '\n';
+    /* A recent glibc's fprintf would write it 128 bytes at a time. */
+    fwrite(line, 1, length + 1, stderr);
 }
 
 bool sparse_is_new(const char *text)
