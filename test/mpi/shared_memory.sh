@@ -8,6 +8,12 @@ shares() {
     has '^transport shm=[1-9]' report
 }
 
+# One rank makes a call that the others do not, which `job` would take for a fault of the test's.
+stray_message() {
+    runner=launch shares stray_message_stays_behind 3 report=report
+    lacks '^fallback' report
+}
+
 # A sanitizer's allocator takes address space of its own.
 measured() {
     needs_no_sanitizer
@@ -20,4 +26,4 @@ check quick "core files" shares stays_out_of_core_files 3
 check usual "a limit on address space" measured leaves_the_program_its_room 8
 check quick "memory comes back" shares comes_back 4
 check quick "a writer frees first" shares outlasts_its_writer 3
-check quick "a stray message" shares stray_message_stays_behind 3
+check quick "a stray message" stray_message
