@@ -51,10 +51,12 @@ check usual "a freed communicator's roots, in MPI_Finalize" \
 check usual "a last call that one rank skips" skipped_last_call
 
 # On 2,1,2, messages between the nodes pass through ranks that have no part in the mismatch.
+some=3
+[[ ${SPARSE_TEST_LEVEL-} != full ]] || some=1
 for warm in 0 24; do
     when=$( ((warm)) && echo after || echo before)
     check usual "every way on one node, $when attaching" differs 3 2 4 $warm 1
-    check usual "every way on 2,1,2, $when attaching" differs 2,1,2 4 4 $warm 1
+    check usual "every way on 2,1,2, $when attaching" differs 2,1,2 4 4 $warm $some
     check full "every way on 2x2, $when attaching, at rank 0" differs 2x2 0 4 $warm 1
     check full "every way on 3x1, $when attaching" differs 3x1 1 4 $warm 1
     check full "every way on 2x2, $when attaching, in large calls" differs 2x2 3 40000 $warm 1

@@ -1,16 +1,17 @@
 /* Ranks that are late, never come, or come to another call.
  *
  * Its environment gives LATE, the list of those ranks (default: the last); MILLISECONDS, how late
- * they are (default: 1000); and WARM, the number of calls that all make first (default: 0).
+ * they are (default: 1000); and WARM, the number of calls that all make first (default: 0). With
+ * OUTPUT, the file of the job's messages, that time runs from when the job has told of the stall.
  */
 #include "harness/scenario.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
-enum { LONG_BLOCK = 2 << 20, LATE_CALLS = 5 };
+enum { LONG_BLOCK = 2 << 20, LATE_CALLS = 5, MOST_LOOKS = 1000 };
 
 static int setting(const char *name, int otherwise)
 {
@@ -27,10 +28,32 @@ static bool is_late(void)
     return !text && rank_in(WORLD) == size_of(WORLD) - 1;
 }
 
+static int stalls_told(const char *path)
+{
+    char line[1000];
+    int count = 0;
+    FILE *file = fopen(path, "r");
+    REQUIRE(file, "cannot read %s", path);
+    while (fgets(line, sizeof line, file))
+        count += strstr(line, "stalled for") != NULL;
+    fclose(file);
+    return count;
+}
+
+/* On a busy machine, no fixed time would be enough. */
+static void stay_away(void)
+{
+    const char *path = getenv("OUTPUT");
+    int before = path ? stalls_told(path) : 0;
+    for (int looks = 0; path && looks < MOST_LOOKS && stalls_told(path) == before; looks++)
+        pause_for(20);
+    pause_for(setting("MILLISECONDS", 1000));
+}
+
 static void linger(void)
 {
     if (is_late())
-        pause_for(setting("MILLISECONDS", 1000));
+        stay_away();
 }
 
 static void make(enum sparse_collective collective, enum form form, MPI_Comm comm, int times)
@@ -75,7 +98,7 @@ static void in_a_gather(void)
     linger();
     make(SPARSE_GATHER, BLOCKING, WORLD, 1);
     if (rank_in(WORLD) != 0 && !is_late())
-        pause_for(setting("MILLISECONDS", 1000));
+        stay_away();
 }
 
 /* The root runs ahead until it has no room. */
@@ -103,7 +126,7 @@ static void overlap(void)
 {
     MPI_Request request;
     MPI_Ibarrier(WORLD, &request);
-    pause_for(setting("MILLISECONDS", 1000) + (is_late() ? 50 : 0));
+    pause_for(2 * setting("MILLISECONDS", 1000) + (is_late() ? 50 : 0));
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 

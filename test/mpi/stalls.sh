@@ -8,7 +8,7 @@ absent='has not entered it'
 
 # `waits SCENARIOS LAYOUT [SETTING...]`: the late ranks come in the end, and the job is none the worse.
 waits() {
-    passes stalls "$@" stall_warning=0.6 -x MILLISECONDS=1300
+    passes stalls "$@" stall_warning=0.6 -x "OUTPUT=$PWD/output" -x MILLISECONDS=500
     grep -aEv "$stalled|^passed|plm:" output >rest || true
     lacks . rest
 }
@@ -80,12 +80,12 @@ never() {
     lacks '^coll:sparse'
 }
 
-check quick "each form, from a rank alone on its node" each_form 2,1
-check usual "each form on one node" each_form 3
+check usual "each form, from a rank alone on its node" each_form 2,1
+check full "each form on one node" each_form 3
 check usual "the first rank of a node" names blocking 4 node1 4x4 -x WARM=20
-check usual "a node's only link" only_link
+check full "a node's only link" only_link
 check full "over two hops" names blocking 5 node5 9x1 max_peers=5
-check usual "ranks that have left are no cause" names in_a_gather 2 node1 2x2
+check quick "ranks that have left are no cause" names in_a_gather 2 node1 2x2
 check usual "a reader that leaves no room" names in_many_bcasts 1 '.*' 3 -x WARM=20
 check full "a receiver that leaves no room" names in_many_bcasts 1 node1 2x1
 check usual "ranks that wait are no cause" behind_another_wait
