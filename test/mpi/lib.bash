@@ -133,11 +133,12 @@ sanitizer_options=(
 # Like launch, and the report, which stays in `report`, must show that sparse made every call. The
 # program is correct, so it must draw no word of a mismatch, nor of a stall unless the test asks.
 job() {
+    local stall=("stall_warning=${SPARSE_TEST_STALL:-$((${limit:-90} / 3))}")
+    [[ $* != *stall_warning=* ]] || stall=()
     rm -f report
-    OMPI_MCA_coll_sparse_stall_warning=${SPARSE_TEST_STALL:-$((${limit:-90} / 3))} \
-        launch "$1" report="$PWD/report" "${@:2}"
+    launch "$1" report="$PWD/report" "${stall[@]}" "${@:2}"
     lacks '^coll:sparse: .*(ranks disagree|others never made)'
-    [[ $* == *stall_warning=* ]] || lacks '^coll:sparse: stalled'
+    ((${#stall[@]} == 0)) || lacks '^coll:sparse: stalled'
     has '^call [a-z_]* (hierarchical|flat)/' report
     lacks '^fallback' report
 }

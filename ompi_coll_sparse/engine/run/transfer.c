@@ -230,11 +230,11 @@ bool sparse_has_arrived(const struct sparse_run *run, int peer, uint64_t signatu
 void sparse_transfers_abandon(struct sparse_run *run)
 {
     for (; run->oldest_ticket != run->next_ticket; run->oldest_ticket++) {
-        ompi_request_t *request = transfer_of(run, run->oldest_ticket)->request;
-        if (request) {
-            ompi_request_cancel(request);
-            ompi_request_free(&request);
-        }
+        struct sparse_transfer *transfer = transfer_of(run, run->oldest_ticket);
+        if (transfer->request && transfer->receives) /* a send cannot be called back */
+            ompi_request_cancel(transfer->request);
+        if (transfer->request)
+            ompi_request_free(&transfer->request);
     }
 }
 
