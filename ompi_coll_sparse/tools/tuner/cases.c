@@ -117,10 +117,16 @@ double sparse_speedup(const struct sparse_tuning *tuning, enum sparse_timing of,
                       enum sparse_timing over)
 {
     struct sparse_mean mean = {0};
-    SPARSE_FOR_CASES (tuned, tuning)
-        SPARSE_FOR_POINTS (point, tuned)
-            if (point->seconds[of] && point->seconds[over])
-                sparse_mean_add(&mean, point->seconds[over] / point->seconds[of],
-                                point->cost ? point->cost : 1);
-    return sparse_mean_of(mean);
+    double cost = 0, new_cost = 0;
+    SPARSE_FOR_CASES (tuned, tuning) {
+        SPARSE_FOR_POINTS (point, tuned) {
+            if (!point->seconds[of] || !point->seconds[over])
+                continue;
+            sparse_mean_add(&mean, point->seconds[over] / point->seconds[of]);
+            double calls = point->cost / point->seconds[SPARSE_BEFORE];
+            cost += calls * point->seconds[over];
+            new_cost += calls * point->seconds[of];
+        }
+    }
+    return new_cost > 0 ? cost / new_cost : sparse_mean_of(mean);
 }

@@ -98,7 +98,7 @@ static double score(const struct search *search, const struct sparse_setup *setu
     struct sparse_mean mean = {0};
     enter(search, SPARSE_CHALLENGER, setup);
     for (int i = 0; i < search->tuned->point_count; i++)
-        sparse_mean_add(&mean, time_warm(SPARSE_CHALLENGER, search->batches[i]), 1);
+        sparse_mean_add(&mean, time_warm(SPARSE_CHALLENGER, search->batches[i]));
     return sparse_mean_of(mean);
 }
 
@@ -155,7 +155,7 @@ static bool wins_duel(struct search *search, const struct sparse_setup *incumben
         for (int contestant = 0; contestant < SPARSE_CONTESTANTS; contestant++)
             medians->of[i][contestant] = sparse_quantile(times[i][contestant], pairs, 0.5);
         double ratio = medians->of[i][SPARSE_CHALLENGER] / medians->of[i][SPARSE_INCUMBENT];
-        sparse_mean_add(&mean, ratio, 1);
+        sparse_mean_add(&mean, ratio);
         wins = wins && ratio <= tolerable_loss;
     }
     return wins && sparse_mean_of(mean) <= sparse_worthwhile;
@@ -198,7 +198,7 @@ static bool beats(struct search *search, const struct sparse_setup *incumbent,
         /* The connections that are open by now slow the incumbent, which has no need of them. */
         if (field == SPARSE_UNBOUNDED)
             after[i] = fmax(after[i], medians.of[i][SPARSE_CHALLENGER]);
-        sparse_mean_add(&mean, after[i] / earlier, 1);
+        sparse_mean_add(&mean, after[i] / earlier);
     }
     if (sparse_mean_of(mean) > sparse_worthwhile)
         return false;

@@ -17,20 +17,21 @@ static inline double sparse_quantile(double *values, int count, double share)
     return values[(int)(share * count)];
 }
 
-/* A weighted geometric mean, which is 1 while it is empty. */
+/* A geometric mean, which is 1 while it is empty. */
 struct sparse_mean {
-    double logarithms, weights;
+    double logarithms;
+    int count;
 };
 
-static inline void sparse_mean_add(struct sparse_mean *mean, double value, double weight)
+static inline void sparse_mean_add(struct sparse_mean *mean, double value)
 {
-    mean->logarithms += weight * log(value);
-    mean->weights += weight;
+    mean->logarithms += log(value);
+    mean->count++;
 }
 
 static inline double sparse_mean_of(struct sparse_mean mean)
 {
-    return mean.weights > 0 ? exp(mean.logarithms / mean.weights) : 1;
+    return mean.count > 0 ? exp(mean.logarithms / mean.count) : 1;
 }
 
 #endif

@@ -100,8 +100,8 @@ struct sparse_range sparse_rule_size(const struct sparse_layout *shape, enum spa
 
 /* Whether a rule for the previous module would pay, which the case does not have. */
 bool sparse_suggests_stock(const struct sparse_case *tuned);
-/* How many times as fast one timing is as another: the geometric mean of the points that have
- * both, weighted by the profile. */
+/* How many times as fast one timing is as another, over the points that have both: for the
+ * profile's mix of calls, or else in the geometric mean. */
 double sparse_speedup(const struct sparse_tuning *tuning, enum sparse_timing of,
                       enum sparse_timing over);
 
