@@ -238,6 +238,11 @@ int sparse_coalescer_start(struct sparse_coalescer *coalescer, const struct spar
                                      : start_receive(operation);
 }
 
+bool sparse_coalescer_holds(const struct sparse_coalescer *coalescer, int peer, uint64_t signature)
+{
+    return sparse_mailbox_find(&coalescer->unexpected, signature, peer);
+}
+
 int sparse_coalescer_flush(struct sparse_coalescer *coalescer)
 {
     int status = OMPI_SUCCESS;

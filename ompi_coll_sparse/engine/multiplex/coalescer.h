@@ -19,6 +19,9 @@ void sparse_coalescer_free(struct sparse_coalescer *coalescer);
 int sparse_coalescer_start(struct sparse_coalescer *coalescer, const struct sparse_step *step,
                            char *buffer, uint64_t signature, ompi_request_t **request);
 
+/* Whether a message has come that no receive has asked for. */
+bool sparse_coalescer_holds(const struct sparse_coalescer *coalescer, int peer, uint64_t signature);
+
 int sparse_coalescer_flush(struct sparse_coalescer *coalescer);
 
 /* Adds the number of batches that have come or gone to `events`. */

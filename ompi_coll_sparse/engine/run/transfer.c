@@ -221,8 +221,8 @@ void sparse_transfers_awaited(const struct sparse_run *run, struct sparse_ranks 
 bool sparse_has_arrived(const struct sparse_run *run, int peer, uint64_t signature)
 {
     int found = 0;
-    if (run->sharing) /* what a batch holds is known only once it is received */
-        return true;
+    if (run->sharing)
+        return sparse_coalescer_holds(run->sharing->coalescer, peer, signature);
     MCA_PML_CALL(iprobe(peer, tag_for(run, signature), run->comm, &found, MPI_STATUS_IGNORE));
     return found;
 }
