@@ -128,6 +128,43 @@ static void ends_unattended(void)
     }
 }
 
+/* The thread is busy with a barrier, and only the program's tests can end the idups. */
+static void idups_tested_seldom(void)
+{
+    MPI_Comm other = duplicate(WORLD), made[2];
+    MPI_Request barrier, idups[2];
+    if (rank_in(WORLD) > 0)
+        MPI_Ibarrier(other, &barrier);
+    for (int i = 0; i < 2; i++)
+        MPI_Comm_idup(WORLD, &made[i], &idups[i]);
+    for (int done = 0, waited = 0; !done; MPI_Testall(2, idups, &done, MPI_STATUSES_IGNORE)) {
+        REQUIRE((waited += 10) < PATIENCE_MILLISECONDS, "the idups do not end");
+        pause_for(10);
+    }
+    MPI_Barrier(WORLD);
+    if (rank_in(WORLD) == 0)
+        MPI_Ibarrier(other, &barrier);
+    MPI_Wait(&barrier, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 2; i++)
+        MPI_Comm_free(&made[i]);
+    MPI_Comm_free(&other);
+}
+
+/* The second duplicate has the context id of the first, whose call is all that a late rank knows.
+ */
+static void context_id_reused(void)
+{
+    for (int count = 1; count <= 2; count++) {
+        MPI_Comm comm = duplicate(WORLD);
+        for (int waited = 0, flag; count == 2 && rank_in(comm) == 1 && waited < 1000; waited++) {
+            MPI_Iprobe(MPI_ANY_SOURCE, 0, comm, &flag, MPI_STATUS_IGNORE);
+            pause_for(1);
+        }
+        call_check(&(struct spec){SPARSE_ALLREDUCE, NONBLOCKING, .count = count}, comm, 1);
+        MPI_Comm_free(&comm);
+    }
+}
+
 /* How often the progress thread has gone to sleep; it never runs for long without. */
 static long naps_of_thread(void)
 {
@@ -163,8 +200,8 @@ static void thread_sleeps(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(small_passes_large), SCENARIO(small_passes_small), SCENARIO(one_rank_lags),
-        SCENARIO(a_thousand_sums),    SCENARIO(seldom_tested),      SCENARIO(ends_unattended),
-        SCENARIO(thread_sleeps)};
+        SCENARIO(small_passes_large), SCENARIO(small_passes_small),  SCENARIO(one_rank_lags),
+        SCENARIO(a_thousand_sums),    SCENARIO(seldom_tested),       SCENARIO(ends_unattended),
+        SCENARIO(thread_sleeps),      SCENARIO(idups_tested_seldom), SCENARIO(context_id_reused)};
     return run_scenarios(argc, argv, scenarios, LENGTH(scenarios));
 }

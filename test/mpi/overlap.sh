@@ -36,6 +36,7 @@ check quick "a small call passes a large one" passes overlap small_passes_large 
 check quick "calls pass each other between nodes" \
     passes overlap "small_passes_large small_passes_small" 1,1,1
 check quick "one rank lags" passes overlap one_rank_lags 3,2
+check quick "a late rank on a new duplicate" passes overlap context_id_reused 1,1
 check quick "small calls share messages" shares_messages
 check quick "many in flight" in_flight 3,1,2
 check usual "many in flight on one node" in_flight 3
@@ -56,5 +57,6 @@ check quick "the thread needs its level" \
 check quick "the thread keeps Open MPI's calls in order" passes ordering \
     "first_call_holds_up_no_idup many_idups first_call_beside_idup iallreduces_beside_idup
     communicator_freed_early" 2,1 "${thread[@]}"
+check quick "the thread lets idups end" passes overlap idups_tested_seldom 2 "${thread[@]}"
 check quick "threads: many in flight, with the progress thread" in_flight 2,1 "${thread[@]}"
 check usual "threads: the progress thread on one node" with iterations=60 random 2 "${thread[@]}"

@@ -5,6 +5,8 @@
 #include "engine/dispatch/lane.h"
 #include "engine/dispatch/sample.h"
 #include "engine/request/arguments.h"
+#include "engine/request/thread.h"
+#include "engine/settings.h"
 
 typedef struct sparse_request {
     ompi_coll_base_nbc_request_t super;
@@ -44,6 +46,8 @@ static inline void sparse_request_end(sparse_request_t *request, int status)
     else if (request->started)
         sparse_count_call(&request->entry->verdict, &request->arguments.call, request->comm,
                           request->started);
+    if (sparse_settings.progress_thread && !lane->internal)
+        sparse_thread_drop_request();
     request->next = lane->ended;
     lane->ended = request;
 }

@@ -117,10 +117,11 @@ static bool runs_large_call(const struct sparse_lane *lane)
 static void advance_in_turn(struct sparse_lane *lane, sparse_advance_fn *how)
 {
     /* The slots hold too little for a reader who comes seldom. A rule that asks for them stands. */
-    if (runs_large_call(lane))
-        lane->run.lends = lane->run.decision->rule[SPARSE_INTRA_NODE] &&
-                          lane->run.decision->rule[SPARSE_INTRA_NODE]->built_in &&
-                          sparse_now() - last_visit > SELDOM_NANOSECONDS;
+    if (runs_large_call(lane)) {
+        const struct sparse_rule *rule =
+            lane->first->entry->verdict.decision.rule[SPARSE_INTRA_NODE];
+        lane->run.lends = rule && rule->built_in && sparse_now() - last_visit > SELDOM_NANOSECONDS;
+    }
     while (lane->first && advance(lane, how))
         how = sparse_backoff_advance;
     /* One pass of Open MPI's progress takes one message from each connection. */
@@ -136,14 +137,16 @@ static void advance_in_turn(struct sparse_lane *lane, sparse_advance_fn *how)
     }
 }
 
-/* Only the program's own threads end Open MPI's calls, and only passes that the progress thread had
- * no part in count: it may have kept Open MPI from looking at its requests. Returns the events. */
+/* Only the program's own threads end Open MPI's calls. The progress thread may have kept Open MPI
+ * from looking at its requests, so a pass counts only if that thread had no part in it, or has made
+ * a whole one of its own meanwhile. Returns the events. */
 static int advance_internal(struct sparse_lane *lane, sparse_advance_fn *how)
 {
     int events = lane->pause > 0;
     unsigned epoch = sparse_thread_epoch();
     if (lane->pause) {
-        lane->pause -= epoch % 2 == 0 && epoch == lane->epoch;
+        lane->pause -=
+            epoch == lane->epoch ? epoch % 2 == 0 : epoch - lane->epoch >= 2 + lane->epoch % 2;
         sparse_thread_ask_for_gap();
     }
     lane->epoch = epoch;
@@ -158,7 +161,6 @@ static int advance_internal(struct sparse_lane *lane, sparse_advance_fn *how)
 static int complete(struct sparse_lane *lane)
 {
     int events = 0;
-    bool counted = sparse_settings.progress_thread && !lane->internal;
     sparse_request_t *request = lane->ended;
     lane->ended = NULL;
     for (sparse_request_t *next; request; request = next, events++) {
@@ -168,8 +170,6 @@ static int complete(struct sparse_lane *lane)
         if (request->arguments.call.collective == SPARSE_REDUCE_SCATTER)
             sparse_clear_fortran_arrays(&request->super, false);
         request->super.super.req_status.MPI_ERROR = request->status;
-        if (counted)
-            sparse_thread_drop_request();
         sparse_complete(&request->super.super);
     }
     return events;
@@ -183,20 +183,17 @@ static int advance_lanes(sparse_advance_fn *how, bool *large)
     atomic_store_explicit(&busy, NULL, memory_order_relaxed);
     for (struct sparse_lane *next; lane; lane = next) {
         next = lane->next_busy;
-        if (lane->internal && sparse_in_progress_thread) {
-            lane->is_busy = false;
-            mark_busy(lane);
-            continue;
-        }
-        if (lane->internal)
-            events += advance_internal(lane, how);
-        else
+        if (!lane->internal)
             (lane->window ? sparse_window_advance : advance_in_turn)(lane, how);
+        else if (!sparse_in_progress_thread)
+            events += advance_internal(lane, how);
         *large = *large || runs_large_call(lane);
         lane->is_busy = false;
-        if (!sparse_window_is_idle(lane))
+        /* A binding writes into a request after it has started, which the thread must not cross. */
+        if (!sparse_window_is_idle(lane) || sparse_in_progress_thread)
             mark_busy(lane);
-        events += complete(lane);
+        if (!sparse_in_progress_thread)
+            events += complete(lane);
     }
     return events;
 }

@@ -77,7 +77,7 @@ static void *serve(void *unused)
         idle = requests ? 0 : idle + 1;
         if (!idle)
             opal_progress();
-        epoch++;
+        epoch += idle ? -1 : 1; /* a turn without progress leaves no trace */
         if (idle > IDLE_NAPS)
             sleep_until_needed();
         else if (idle || !has_own_processor || atomic_exchange(&gap_wanted, false))
