@@ -24,9 +24,24 @@ static inline size_t sparse_count_at(sparse_counts_t counts, int rank)
     return SPARSE_FROM_6(ompi_count_array_get(counts, rank), counts[rank]);
 }
 
+/* Only neighbor_alltoallw has offsets of type MPI_Aint before 6.0. These get a tag as they would
+ * there. */
+typedef SPARSE_FROM_6(sparse_offsets_t, const MPI_Aint *) sparse_wide_offsets_t;
+
+static inline sparse_offsets_t sparse_tag_wide(sparse_wide_offsets_t offsets)
+{
+    return SPARSE_FROM_6(offsets, (sparse_offsets_t)((uintptr_t)offsets | (offsets != NULL)));
+}
+
+static inline sparse_wide_offsets_t sparse_untag_wide(sparse_offsets_t offsets)
+{
+    return SPARSE_FROM_6(offsets, (sparse_wide_offsets_t)((uintptr_t)offsets & ~(uintptr_t)1));
+}
+
 static inline ptrdiff_t sparse_offset_at(sparse_offsets_t offsets, int rank)
 {
-    return SPARSE_FROM_6(ompi_disp_array_get(offsets, rank), offsets[rank]);
+    return SPARSE_FROM_6(ompi_disp_array_get(offsets, rank),
+                         (uintptr_t)offsets & 1 ? sparse_untag_wide(offsets)[rank] : offsets[rank]);
 }
 
 /* These two take NULL. */
@@ -40,7 +55,7 @@ static inline sparse_offsets_t sparse_int_offsets(const int *offsets)
     return SPARSE_FROM_6(offsets ? ompi_disp_array_create(offsets) : 0, offsets);
 }
 
-/* These two need `room` for a sparse_count_t a rank. */
+/* These two need `room` for an item a rank. */
 static inline sparse_counts_t sparse_copy_counts(sparse_count_t *room, sparse_counts_t counts,
                                                  int ranks)
 {
@@ -49,12 +64,12 @@ static inline sparse_counts_t sparse_copy_counts(sparse_count_t *room, sparse_co
     return SPARSE_FROM_6(ompi_count_array_create_c(room), room);
 }
 
-static inline sparse_offsets_t sparse_copy_offsets(sparse_count_t *room, sparse_offsets_t offsets,
+static inline sparse_offsets_t sparse_copy_offsets(MPI_Aint *room, sparse_offsets_t offsets,
                                                    int ranks)
 {
     for (int rank = 0; rank < ranks; rank++)
-        room[rank] = (sparse_count_t)sparse_offset_at(offsets, rank);
-    return SPARSE_FROM_6(ompi_disp_array_create_c((ptrdiff_t *)room), room);
+        room[rank] = sparse_offset_at(offsets, rank);
+    return SPARSE_FROM_6(ompi_disp_array_create_c(room), sparse_tag_wide(room));
 }
 
 #endif

@@ -20,7 +20,7 @@ typedef struct sparse_module {
 /* NULL when out of memory. */
 mca_coll_base_module_t *sparse_module_new(void);
 
-/* Sets the 51 functions. */
+/* Sets the functions of all collectives. */
 void sparse_install_entry_points(mca_coll_base_module_t *module);
 
 /* Follows the communicator's info key `coll_sparse_rules`. */

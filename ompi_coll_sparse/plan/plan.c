@@ -23,6 +23,11 @@ static void (*const compositions[SPARSE_COLLECTIVES])(struct sparse_builder *) =
     [SPARSE_SCAN] = sparse_plan_scan,
     [SPARSE_SCATTER] = sparse_plan_gather,
     [SPARSE_SCATTERV] = sparse_plan_gatherv,
+    [SPARSE_NEIGHBOR_ALLGATHER] = sparse_plan_neighbor,
+    [SPARSE_NEIGHBOR_ALLGATHERV] = sparse_plan_neighbor,
+    [SPARSE_NEIGHBOR_ALLTOALL] = sparse_plan_neighbor,
+    [SPARSE_NEIGHBOR_ALLTOALLV] = sparse_plan_neighbor,
+    [SPARSE_NEIGHBOR_ALLTOALLW] = sparse_plan_neighbor,
 };
 
 /* Appends the steps of one part. */
@@ -67,9 +72,6 @@ bool sparse_plan_start(struct sparse_plan *plan, const struct sparse_problem *pr
     plan->problem = *problem;
     sparse_problem_settle_unit(&plan->problem);
     plan->whole = false;
-    if (compositions[problem->collective] != sparse_plan_alltoallv)
-        plan->problem.history = NULL;
-    plan->expected_block = sparse_expected_block(plan->problem.history);
     plan->segments = plan->peer_count = plan->idle_part.count = 0;
     struct sparse_builder *builder = plan->builder = sparse_builder_new(plan);
     plan->failure = builder ? NULL : sparse_no_memory;
@@ -95,19 +97,19 @@ bool sparse_plan_more(struct sparse_plan *plan)
         build(builder, false);
         sparse_arena_clear(&builder->lasting);
     }
-    if (plan->problem.history)
-        sparse_history_add(plan->problem.history, plan->usual_block);
+    if (builder->remember && !plan->failure)
+        builder->remember(builder->context);
     return !plan->failure;
 }
 
-bool sparse_plan_lasts(const struct sparse_plan *plan, const struct sparse_history *history)
+bool sparse_plan_lasts(const struct sparse_plan *plan)
 {
-    const struct sparse_history *own = plan->problem.history;
-    if (!plan->builder)
+    const struct sparse_builder *builder = plan->builder;
+    if (!builder)
         return plan->whole;
     /* The second part's delegations take the place of the first's. */
     return !plan->failure && !plan->problem.delegates &&
-           (!own || (own == history && plan->expected_block == sparse_expected_block(own)));
+           (!builder->still_suits || builder->still_suits(builder->context));
 }
 
 void sparse_plan_finish(struct sparse_plan *plan)

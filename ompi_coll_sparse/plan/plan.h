@@ -11,8 +11,8 @@ bool sparse_plan_more(struct sparse_plan *plan);
 /* At SPARSE_END: makes them the first again. */
 void sparse_plan_finish(struct sparse_plan *plan);
 
-/* Whether it can run again, for the same counts, on the lane that has this history. */
-bool sparse_plan_lasts(const struct sparse_plan *plan, const struct sparse_history *history);
+/* Whether it can run again, for the same counts. */
+bool sparse_plan_lasts(const struct sparse_plan *plan);
 
 void sparse_plan_free(struct sparse_plan *plan);
 size_t sparse_plan_memory(const struct sparse_plan *plan);

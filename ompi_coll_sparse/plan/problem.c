@@ -15,11 +15,11 @@ void sparse_problem_adopt(struct sparse_problem *problem, const struct sparse_de
 static size_t space_bytes(const struct sparse_problem *problem, enum sparse_space space,
                           const size_t *starts, const size_t *other_starts)
 {
-    int ranks = problem->layout->ranks, me = problem->position;
+    int ranks = sparse_block_layout(problem, space)->ranks, me = problem->position;
     if (sparse_has_blocks(problem->collective, space, me == problem->root, problem->in_place))
-        return starts ? starts[ranks] : problem->bytes * ranks;
-    bool rooted = sparse_has_trait(problem->collective, SPARSE_ROOTED);
-    return other_starts && !rooted ? other_starts[me + 1] - other_starts[me] : problem->bytes;
+        return starts ? starts[ranks] : sparse_equal_block(problem, space) * ranks;
+    bool has_own = !sparse_has_trait(problem->collective, SPARSE_ROOTED | SPARSE_NEIGHBORS);
+    return other_starts && has_own ? other_starts[me + 1] - other_starts[me] : problem->bytes;
 }
 
 size_t sparse_input_bytes(const struct sparse_problem *problem)

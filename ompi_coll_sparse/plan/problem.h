@@ -2,29 +2,11 @@
 #ifndef SPARSE_PROBLEM_H
 #define SPARSE_PROBLEM_H
 
+#include "plan/neighborhood.h"
 #include "plan/step.h"
 #include "rules/decide.h"
 #include "topology/domains.h"
 #include "topology/network.h"
-
-/* What a lane's earlier alltoallvs say of the next. All ranks have the same. */
-struct sparse_history {
-    size_t block; /* of the last, if headers should hold such blocks; else 0 */
-    int doubt;    /* the calls that must pass before that is trusted again */
-};
-
-static inline size_t sparse_expected_block(const struct sparse_history *history)
-{
-    return history && !history->doubt ? history->block : 0;
-}
-
-/* Large headers would have been wasted on a call with much smaller blocks, and more may follow. */
-static inline void sparse_history_add(struct sparse_history *history, size_t block)
-{
-    enum { DOUBT = 16 };
-    history->doubt = block < history->block / 2 ? DOUBT : history->doubt - (history->doubt > 0);
-    history->block = block;
-}
 
 struct sparse_problem {
     enum sparse_collective collective;
@@ -38,7 +20,8 @@ struct sparse_problem {
     /* The vector; or one block where there is one for each rank; or this rank's own block in
      * gatherv and scatterv. */
     size_t bytes;
-    size_t unit; /* an element of a reduction; else 1 */
+    size_t received_bytes; /* a block of the output, in a neighbour collective without counts */
+    size_t unit;           /* an element of a reduction; else 1 */
     /* Where a buffer's blocks differ: the offset of each position's, and then the total. */
     const size_t *input_starts, *output_starts;
 
@@ -49,7 +32,8 @@ struct sparse_problem {
     bool background;    /* the program may come to advance it only now and then */
     bool shared_memory; /* else steps inside the node are point-to-point, in the same order */
     size_t max_scratch;
-    struct sparse_history *history; /* which each run adds to; may be NULL */
+    struct sparse_history *history; /* of the lane's alltoallvs, which add to it; may be NULL */
+    struct sparse_neighborhood *neighborhood; /* for a neighbour collective */
     size_t most_segments; /* if not 0, the plan stops after so many: a sample, for estimates */
 };
 
@@ -72,6 +56,28 @@ static inline bool sparse_may_regroup(const struct sparse_problem *problem)
 {
     return !problem->fixed_order &&
            (!sparse_keeps_order(problem) || sparse_layout_consecutive(problem->layout));
+}
+
+static inline int sparse_most_rails(const struct sparse_problem *problem)
+{
+    int rails = problem->choice[SPARSE_INTER_NODE].rails;
+    return rails ? rails : SPARSE_MOST_RAILS;
+}
+
+/* A position for each block of a space that has them; and their size, where all are equal. */
+static inline const struct sparse_layout *sparse_block_layout(const struct sparse_problem *problem,
+                                                              enum sparse_space space)
+{
+    if (!problem->neighborhood)
+        return problem->layout;
+    return &problem->neighborhood->blocks[space == SPARSE_INPUT ? SPARSE_OUTWARD : SPARSE_INWARD];
+}
+
+static inline size_t sparse_equal_block(const struct sparse_problem *problem,
+                                        enum sparse_space space)
+{
+    return problem->neighborhood && space == SPARSE_OUTPUT ? problem->received_bytes
+                                                           : problem->bytes;
 }
 
 /* The lengths of SPARSE_INPUT and SPARSE_OUTPUT. */
@@ -100,7 +106,8 @@ static inline bool sparse_has_blocks(enum sparse_collective collective, enum spa
     case SPARSE_ALLTOALLW:
         return space == SPARSE_OUTPUT || !in_place;
     default:
-        return false;
+        return sparse_has_trait(collective, SPARSE_NEIGHBORS) &&
+               (space == SPARSE_OUTPUT || !sparse_has_trait(collective, SPARSE_ONE_BLOCK_OUT));
     }
 }
 

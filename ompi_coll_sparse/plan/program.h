@@ -20,8 +20,8 @@ struct sparse_plan {
     int *peers; /* the readers of publications */
     bool whole;
     size_t step_count, peer_count;
-    const char *failure;  /* why planning stopped */
-    size_t failed_header; /* with sparse_block_too_long: the index of that block's header */
+    const char *failure; /* why planning stopped */
+    int long_sender;     /* with sparse_block_too_long: the position of that block's source */
     struct sparse_problem problem;
     struct sparse_choice between; /* the choice between nodes, with every option settled */
     size_t segments;              /* of the whole call, even if the plan is a sample */
@@ -30,7 +30,6 @@ struct sparse_plan {
     struct sparse_arena delegations;
     struct sparse_builder *builder; /* unless it is whole */
     bool in_second_part;
-    size_t expected_block, usual_block; /* from the history; and for it */
     struct sparse_part {
         struct sparse_step *steps;
         size_t count, room;

@@ -24,6 +24,8 @@ static const char *against_component(const struct sparse_conditions *call, enum 
         return sparse_blocking_only;
     if (size == 1)
         return NULL;
+    if (sparse_has_trait(call->collective, SPARSE_NEIGHBORS) && !sparse_spans_call(call, level))
+        return "a neighbour collective can go to another component only as a whole";
     if (against_regrouping(call) && (call->fixed_order || !sparse_spans_call(call, level)))
         return against_regrouping(call);
     return NULL;

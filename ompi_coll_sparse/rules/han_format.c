@@ -12,11 +12,6 @@
 
 #include <string.h>
 
-enum { NEIGHBOUR_COLLECTIVES = 5, HAN_COLLECTIVES = SPARSE_COLLECTIVES + NEIGHBOUR_COLLECTIVES };
-
-static const char *const neighbour_names[NEIGHBOUR_COLLECTIVES] = {
-    "neighbor_allgather", "neighbor_allgatherv", "neighbor_alltoall", "neighbor_alltoallv",
-    "neighbor_alltoallw"};
 static const char *const level_names[] = {"intra_node", "inter_node", "global_communicator",
                                           "global"};
 static const enum sparse_level levels[] = {SPARSE_INTRA_NODE, SPARSE_INTER_NODE, SPARSE_GLOBAL,
@@ -33,7 +28,7 @@ struct han {
     struct sparse_reader *reader;
     struct sparse_vocabulary collectives, levels;
     int collective; /* of the block being read */
-    struct span last_block[HAN_COLLECTIVES][SPARSE_LEVELS];
+    struct span last_block[SPARSE_COLLECTIVES][SPARSE_LEVELS];
 };
 
 static void remark(const struct han *han, int line, const char *text)
@@ -140,12 +135,7 @@ static bool read_rule(struct han *han, struct sparse_rule rule)
         (sparse_scan_mark(scanner, '@') && !read_algorithm(han, &rule)) ||
         (sparse_scan_mark(scanner, '[') && !skip_segment_list(han)))
         return false;
-    if (han->collective < SPARSE_COLLECTIVES)
-        rule.collectives = SPARSE_BIT(han->collective);
-    else
-        remark(han, rule.line,
-               "this rule never matches: neighbour collectives go to the "
-               "previous module");
+    rule.collectives = SPARSE_BIT(han->collective);
     return sparse_reader_draft(han->reader, &rule);
 }
 
@@ -223,7 +213,7 @@ static bool read_level(struct han *han)
 static bool read_collective(struct han *han)
 {
     uint64_t count;
-    if (!read_name(han, &han->collectives, HAN_COLLECTIVES, &han->collective) ||
+    if (!read_name(han, &han->collectives, SPARSE_COLLECTIVES, &han->collective) ||
         !read_number(han, "a count of levels", 0, &count))
         return false;
     for (int level = 0; level < SPARSE_LEVELS; level++)
@@ -246,7 +236,6 @@ static void remove_dropped(struct sparse_rules *rules)
 bool sparse_read_han_format(struct sparse_reader *reader)
 {
     struct han han = {.reader = reader, .collectives = reader->collectives, .levels.kind = "level"};
-    SPARSE_VOCABULARY_ADD_ARRAY(&han.collectives, neighbour_names);
     SPARSE_VOCABULARY_ADD_ARRAY(&han.levels, level_names);
     reader->scanner.lines_matter = false;
 

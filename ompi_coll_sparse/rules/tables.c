@@ -2,6 +2,7 @@
 
 #define ONLY(ID) SPARSE_BIT(SPARSE_##ID)
 #define EVERY SPARSE_EVERY_COLLECTIVE
+#define DENSE SPARSE_EVERY_DENSE_COLLECTIVE
 #define ALLGATHERS (ONLY(ALLGATHER) | ONLY(ALLGATHERV))
 #define REDUCE_SCATTERS (ONLY(REDUCE_SCATTER) | ONLY(REDUCE_SCATTER_BLOCK))
 #define ALLTOALLS (ONLY(ALLTOALL) | ONLY(ALLTOALLV) | ONLY(ALLTOALLW))
@@ -17,7 +18,7 @@ const struct sparse_algorithm_info sparse_algorithms[SPARSE_ALGORITHMS] = {
                         .description = "the algorithm that the cost model expects to be fastest"},
     [SPARSE_HIERARCHICAL] = {"hierarchical", SPARSE_GLOBAL, EVERY,
                              .description = "inside each node, then between the nodes"},
-    [SPARSE_FLAT] = {"flat", SPARSE_GLOBAL, EVERY,
+    [SPARSE_FLAT] = {"flat", SPARSE_GLOBAL, DENSE,
                      .description = "the overlay over all ranks, as if each were a node"},
     [SPARSE_PREVIOUS] = {"previous", SPARSE_GLOBAL, EVERY,
                          .description = "the module that would run without sparse"},

@@ -23,13 +23,22 @@
     X(REDUCE_SCATTER_BLOCK, reduce_scatter_block, SPARSE_REDUCES)                                  \
     X(SCAN, scan, SPARSE_REDUCES)                                                                  \
     X(SCATTER, scatter, SPARSE_ROOTED)                                                             \
-    X(SCATTERV, scatterv, SPARSE_ROOTED | SPARSE_VARIES | SPARSE_UNSIZED)
+    X(SCATTERV, scatterv, SPARSE_ROOTED | SPARSE_VARIES | SPARSE_UNSIZED)                          \
+    X(NEIGHBOR_ALLGATHER, neighbor_allgather, SPARSE_ALONG_EDGES | SPARSE_ONE_BLOCK_OUT)           \
+    X(NEIGHBOR_ALLGATHERV, neighbor_allgatherv,                                                    \
+      SPARSE_ALONG_EDGES | SPARSE_ONE_BLOCK_OUT | SPARSE_VARIES)                                   \
+    X(NEIGHBOR_ALLTOALL, neighbor_alltoall, SPARSE_ALONG_EDGES)                                    \
+    X(NEIGHBOR_ALLTOALLV, neighbor_alltoallv, SPARSE_ALONG_EDGES | SPARSE_VARIES)                  \
+    X(NEIGHBOR_ALLTOALLW, neighbor_alltoallw, SPARSE_ALONG_EDGES | SPARSE_VARIES)
+#define SPARSE_ALONG_EDGES (SPARSE_NEIGHBORS | SPARSE_UNSIZED)
 
 enum sparse_trait {
     SPARSE_ROOTED = 1,
     SPARSE_REDUCES = 2,
-    SPARSE_VARIES = 4,  /* takes an array of counts */
-    SPARSE_UNSIZED = 8, /* ranks share no size: rules see 0 bytes */
+    SPARSE_VARIES = 4,         /* takes an array of counts */
+    SPARSE_UNSIZED = 8,        /* ranks share no size: rules see 0 bytes */
+    SPARSE_NEIGHBORS = 16,     /* has a block for each edge of the communicator's topology */
+    SPARSE_ONE_BLOCK_OUT = 32, /* and sends the same along all */
 };
 
 enum sparse_collective {
@@ -38,8 +47,12 @@ enum sparse_collective {
 #undef SPARSE_ENUMERATE
 };
 
+/* Those that involve all ranks come before the neighbour collectives. */
+enum { SPARSE_DENSE_COLLECTIVES = SPARSE_NEIGHBOR_ALLGATHER };
+
 #define SPARSE_BIT(index) (UINT32_C(1) << (index))
 #define SPARSE_EVERY_COLLECTIVE (SPARSE_BIT(SPARSE_COLLECTIVES) - 1)
+#define SPARSE_EVERY_DENSE_COLLECTIVE (SPARSE_BIT(SPARSE_DENSE_COLLECTIVES) - 1)
 
 /* Defined here so that the traits of a constant collective fold away in the entry points. */
 static const struct sparse_collective_info {
@@ -54,6 +67,11 @@ static const struct sparse_collective_info {
 static inline bool sparse_has_trait(enum sparse_collective collective, enum sparse_trait trait)
 {
     return sparse_collectives[collective].traits & trait;
+}
+
+static inline bool sparse_has_a_type_for_each_block(enum sparse_collective collective)
+{
+    return collective == SPARSE_ALLTOALLW || collective == SPARSE_NEIGHBOR_ALLTOALLW;
 }
 
 enum sparse_level { SPARSE_GLOBAL, SPARSE_INTRA_NODE, SPARSE_INTER_NODE, SPARSE_LEVELS };

@@ -59,6 +59,7 @@ static struct sparse_problem problem_of(const struct sparse_query *query,
                                      .unit = query->unit,
                                      .commutative = query->situation.commutative,
                                      .uncut = !query->situation.commutative, /* a user's op */
+                                     .background = !query->situation.blocking,
                                      .max_scratch = query->max_scratch};
     if (collective == SPARSE_REDUCE_SCATTER_BLOCK)
         problem.bytes /= layout->ranks;
@@ -81,8 +82,23 @@ void sparse_query_plan(const struct sparse_query *query, int rank, size_t most_s
     problem.most_segments = most_segments;
     if (query->places && !sparse_decision_is_flat(&decision))
         problem.places = query->places[node_size];
+    sparse_neighborhood_free(plan->problem.neighborhood);
+    if (sparse_has_trait(problem.collective, SPARSE_NEIGHBORS)) {
+        struct sparse_links links =
+            sparse_links_of(problem.overlay, problem.layout, problem.max_peers);
+        problem.neighborhood =
+            sparse_grid_neighborhood(&query->grid, &links, sparse_most_rails(&problem), rank);
+        problem.input_starts = problem.output_starts = NULL;
+        problem.received_bytes = problem.bytes;
+    }
     if (!sparse_plan_start(plan, &problem))
         errx(EXIT_FAILURE, "cannot plan rank %d: %s", rank, plan->failure);
+}
+
+void sparse_query_free_plan(struct sparse_plan *plan)
+{
+    sparse_neighborhood_free(plan->problem.neighborhood);
+    sparse_plan_free(plan);
 }
 
 void sparse_query_print_settled(const struct sparse_query *query)
@@ -99,7 +115,7 @@ void sparse_query_print_settled(const struct sparse_query *query)
         choice.message = 0;
     fputs(sparse_algorithms[choice.algorithm].name, stdout);
     sparse_options_print(&choice, stdout);
-    sparse_plan_free(&plan);
+    sparse_query_free_plan(&plan);
 }
 
 bool sparse_query_reads_headers(const struct sparse_query *query)

@@ -4,6 +4,7 @@
 
 #include "plan/plan.h"
 #include "tools/commands.h"
+#include "tools/grid.h"
 #include "tools/plan_walk.h"
 
 /* The input of sparse_query_parsers, which also load the rules and build the layout. */
@@ -16,11 +17,12 @@ struct sparse_query {
     bool network_given;            /* by --network or by the rules */
     struct sparse_layout layout, flat;
     struct sparse_place **places; /* by the size of a node; NULL without --topology */
+    struct sparse_grid grid;      /* of a neighbour collective */
     struct sparse_rules *forced, *rules, *built_in;
 
     /* As given. */
     struct sparse_rules_arguments file;
-    const char *layout_text, *topology_text, *forced_text[SPARSE_LEVELS];
+    const char *layout_text, *topology_text, *grid_text, *forced_text[SPARSE_LEVELS];
     struct sparse_network figures; /* 0 where one is left out */
     struct sparse_vocabulary absent;
     bool round_robin;
@@ -51,6 +53,8 @@ struct sparse_decision sparse_query_decide(const struct sparse_query *query, int
  * Ends the program if it cannot. */
 void sparse_query_plan(const struct sparse_query *query, int rank, size_t most_segments,
                        struct sparse_plan *plan);
+
+void sparse_query_free_plan(struct sparse_plan *plan);
 
 /* Whether the planners read what they receive, so that no plan can go on by itself. */
 bool sparse_query_reads_headers(const struct sparse_query *query);

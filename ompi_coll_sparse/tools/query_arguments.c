@@ -10,7 +10,7 @@ enum { MAX_RANKS = 1 << 24, MAX_SCRATCH = 64 << 20, LEAST_SCRATCH = 1 << 10 };
 #define MAX_BYTES (UINT64_C(16) << 30)
 
 enum { ROUND_ROBIN = 256, ROOT, REPRODUCIBLE, NON_COMMUTATIVE, NONBLOCKING, SCRATCH, WITHOUT };
-enum { MAX_PEERS = WITHOUT + 1 };
+enum { MAX_PEERS = WITHOUT + 1, GRID };
 
 static const struct argp_option options[] = {
     {"layout", 'l', "LAYOUT", 0, "ranks on each node: 16x4 (16 nodes of 4), 3,1,4,2 or 8x4,2", 0},
@@ -23,6 +23,8 @@ static const struct argp_option options[] = {
      "as coll_sparse_network; auto is that over TCP (default: fabric)", 0},
     {"topology", 't', "NODE", 0, "a node in hwloc's synthetic form: 'pack:2 numa:4 core:16 pu:1'",
      0},
+    {"grid", GRID, "SIZES", 0,
+     "for a neighbour collective, a periodic grid: 4x4x2 (default: a ring)", 0},
     {"root", ROOT, "RANK", 0, "the root (default: 0)", 0},
     {"reproducible", REPRODUCIBLE, NULL, 0, "as coll_sparse_reproducible", 0},
     {"non-commutative", NON_COMMUTATIVE, NULL, 0, "reduce with an op that does not commute", 0},
@@ -78,6 +80,25 @@ static void build_layout(struct sparse_query *query, const struct argp_state *st
     query->flat = sparse_layout_flat(ranks);
     free(ids);
     free(left);
+}
+
+static void parse_grid(struct sparse_query *query, const struct argp_state *state)
+{
+    struct sparse_grid *grid = &query->grid;
+    const char *text = query->grid_text;
+    long ranks = 1;
+    do {
+        long size = read_number(&text);
+        bool last = *text != 'x';
+        ranks *= size;
+        if (size < 1 || ranks > query->layout.ranks || grid->dimensions == SPARSE_MOST_DIMENSIONS ||
+            (last && (*text || ranks < query->layout.ranks)))
+            argp_error(state,
+                       "--grid takes up to %d sizes, as in 4x4x2, whose product is %d; not %s",
+                       SPARSE_MOST_DIMENSIONS, query->layout.ranks,
+                       sparse_tool_quote(query->grid_text).text);
+        grid->sizes[grid->dimensions++] = (int)size;
+    } while (*text++);
 }
 
 int sparse_query_rank(const struct sparse_query *query, const char *option, const char *text,
@@ -207,6 +228,10 @@ static void finish(struct sparse_query *query, const char *root, const struct ar
     query->root = root ? sparse_query_rank(query, "--root", root, state) : 0;
     if (!sparse_has_trait(query->situation.collective, SPARSE_ROOTED))
         query->root = 0;
+    if (query->grid_text)
+        parse_grid(query, state);
+    else
+        query->grid = (struct sparse_grid){1, {query->layout.ranks}};
     if (query->topology_text)
         place_ranks(query, state);
     sparse_tool_links(query->situation.overlay, &query->layout, query->situation.max_peers);
@@ -226,6 +251,9 @@ static error_t parse_argument(int key, char *value, struct argp_state *state)
         break;
     case 'l':
         query->layout_text = value;
+        break;
+    case GRID:
+        query->grid_text = value;
         break;
     case ROUND_ROBIN:
         query->round_robin = true;

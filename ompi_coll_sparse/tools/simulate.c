@@ -138,6 +138,8 @@ int sparse_command_simulate(int argc, char **argv)
     struct arguments arguments = {.cluster = default_cluster};
     struct sparse_query *query = &arguments.query;
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+    if (sparse_has_trait(query->situation.collective, SPARSE_NEIGHBORS))
+        errx(EXIT_FAILURE, "neighbour collectives cannot be simulated; see ompi-sparse explain");
     if (sparse_query_trivial(query))
         errx(EXIT_FAILURE, "nothing to simulate: %s", sparse_query_trivial(query));
     struct sparse_decision decision =

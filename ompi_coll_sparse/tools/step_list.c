@@ -242,5 +242,5 @@ void sparse_print_steps(const struct sparse_query *query, int rank, bool all)
     print_total(&listing, SPARSE_RECEIVE, "receives", "from");
     print_total(&listing, SPARSE_PUBLISH, "publishes", "to");
     print_total(&listing, SPARSE_READ, "reads", "from");
-    sparse_plan_free(&plan);
+    sparse_query_free_plan(&plan);
 }

@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     struct plain plain = {memset(allocate(bytes, 1), 1, bytes),
                           memset(allocate(bytes, 1), 1, bytes), made->type, made->sum};
     warm_up(WORLD);
-    for (struct spec spec = {0}; spec.collective < SPARSE_COLLECTIVES; spec.collective++) {
+    for (struct spec spec = {0}; spec.collective < SPARSE_DENSE_COLLECTIVES; spec.collective++) {
         if (spec.collective == SPARSE_BARRIER)
             continue;
         spec.count = !column ? 1 : spec_is_one_block(&spec) ? blocks : blocks / ranks;

@@ -82,7 +82,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     report_context_on_signals();
     REQUIRE(argc > 1 || device_install(), "this Open MPI has no accelerator to replace");
-    for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
+    for (int collective = 0; collective < SPARSE_DENSE_COLLECTIVES; collective++)
         for (enum form form = BLOCKING; form < FORMS; form++)
             check_collective(collective, form, &dice);
     MPI_Barrier(MPI_COMM_WORLD);

@@ -80,7 +80,8 @@ static void obey(char *word)
     if (*value)
         *value++ = '\0';
     if (strcmp(word, "every") == 0) {
-        for (enum sparse_collective collective = 0; collective < SPARSE_COLLECTIVES; collective++)
+        for (enum sparse_collective collective = 0; collective < SPARSE_DENSE_COLLECTIVES;
+             collective++)
             call(collective);
     } else if (strcmp(word, "connections") == 0) {
         print_connections();

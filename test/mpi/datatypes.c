@@ -107,7 +107,7 @@ static void columns(void)
     enum { ROWS = 1200, FAULTS_PER_ROW = 8 };
     warm_up(WORLD);
     struct buffers buffers = buffers_new(IRREGULAR_COLUMN, ROWS);
-    for (struct spec spec = {0}; spec.collective < SPARSE_COLLECTIVES; spec.collective++) {
+    for (struct spec spec = {0}; spec.collective < SPARSE_DENSE_COLLECTIVES; spec.collective++) {
         spec.count = spec_is_one_block(&spec) ? ROWS : ROWS / size_of(WORLD);
         set_context("%s of columns", spec_text(&spec));
         long faults = check(&spec, &buffers);

@@ -67,7 +67,7 @@ static bool applies(const struct spec *spec, enum way way)
 static struct spec odd_spec(struct spec spec, enum way way)
 {
     if (way == COLLECTIVE)
-        spec.collective = (spec.collective + 1) % SPARSE_COLLECTIVES;
+        spec.collective = (spec.collective + 1) % SPARSE_DENSE_COLLECTIVES;
     if (way == ROOT || way == OWN_ROOT)
         spec.root = way == ROOT ? spec.root + 1 : odd_rank;
     if (way == OP)

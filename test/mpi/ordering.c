@@ -177,7 +177,7 @@ static void hundreds_in_flight(void)
     MPI_Comm comm = duplicate(WORLD);
     struct call *calls[IN_FLIGHT];
     for (int i = 0; i < IN_FLIGHT; i++) {
-        struct spec spec = {i % 2 ? SPARSE_BARRIER : i / 2 % SPARSE_COLLECTIVES, NONBLOCKING,
+        struct spec spec = {i % 2 ? SPARSE_BARRIER : i / 2 % SPARSE_DENSE_COLLECTIVES, NONBLOCKING,
                             .root = i, .count = 2, .seed = i};
         calls[i] = call_new(&spec, comm);
         call_start(calls[i]);

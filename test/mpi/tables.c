@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The neighbour collectives have a test of their own. */
 static void print_set(uint32_t collectives, const char *separator)
 {
-    for (int i = 0; i < SPARSE_COLLECTIVES; i++)
+    collectives &= SPARSE_EVERY_DENSE_COLLECTIVE;
+    for (int i = 0; i < SPARSE_DENSE_COLLECTIVES; i++)
         if (collectives & SPARSE_BIT(i))
             printf("%s%s", sparse_collectives[i].name, collectives >> (i + 1) ? separator : "\n");
 }
@@ -15,7 +17,7 @@ int main(int argc, char **argv)
 {
     const char *table = argc == 2 ? argv[1] : "";
     if (strcmp(table, "collectives") == 0) {
-        print_set(SPARSE_EVERY_COLLECTIVE, "\n");
+        print_set(SPARSE_EVERY_DENSE_COLLECTIVE, "\n");
     } else if (strcmp(table, "algorithms") == 0) {
         for (int i = 0; i < SPARSE_ALGORITHMS; i++) {
             const struct sparse_algorithm_info *algorithm = &sparse_algorithms[i];

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
     for (int i = 1 + ordered; i + 2 < argc; i += 3) {
         int collective = 0;
         while (strcmp(argv[i], sparse_collectives[collective].name) != 0)
-            if (++collective == SPARSE_COLLECTIVES)
+            if (++collective == SPARSE_DENSE_COLLECTIVES)
                 return MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
         struct sparse_workload load =
             sparse_workload_new(collective, strtoul(argv[i + 1], NULL, 10), MPI_COMM_WORLD);

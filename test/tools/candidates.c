@@ -27,7 +27,7 @@ int main(void)
         ids[rank] = rank * NODES / RANKS;
     if (!sparse_layout_build(&tuning.shapes[0], ids, RANKS, NODES))
         return EXIT_FAILURE;
-    for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
+    for (int collective = 0; collective < SPARSE_DENSE_COLLECTIVES; collective++)
         sparse_tuning_add(&tuning, collective);
     SPARSE_FOR_CASES (tuned, &tuning)
         for (int level = 0; level < SPARSE_LEVELS; level++)

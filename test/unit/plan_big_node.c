@@ -222,7 +222,7 @@ static bool check_job(const struct node *node, int nodes)
     struct sparse_rules *rules = sparse_rules_new(NULL);
     struct sparse_error error;
     bool right = sparse_rules_add_default(rules, &error);
-    for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
+    for (int collective = 0; collective < SPARSE_DENSE_COLLECTIVES; collective++)
         for (size_t bytes = 8; bytes <= 16 << 20; bytes *= factor)
             right = check_call(&layout, node, rules, collective, bytes) && right;
     sparse_rules_free(rules);
@@ -234,7 +234,7 @@ static bool check_job(const struct node *node, int nodes)
 static void play_node(const struct node *node, const char *what)
 {
     struct sparse_layout layout = equal_nodes(1, node->ranks);
-    for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++) {
+    for (int collective = 0; collective < SPARSE_DENSE_COLLECTIVES; collective++) {
         bool vector = collective == SPARSE_ALLREDUCE || collective == SPARSE_REDUCE;
         struct scenario s = {collective,
                              &layout,

@@ -89,7 +89,7 @@ static int every_node_count(int most)
     int cases = 0, hops_seen[MOST_HOPS + 1] = {0};
     for (int nodes = 1; nodes <= most; nodes++) {
         struct sparse_layout layout = random_layout(nodes, nodes <= 20 ? 3 : 2, false);
-        for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
+        for (int collective = 0; collective < SPARSE_DENSE_COLLECTIVES; collective++)
             cases += on_every_overlay((struct scenario){.collective = collective,
                                                         .layout = &layout,
                                                         .unit = 8,
@@ -173,7 +173,7 @@ static void random_case(int number)
                                                 draw(2));
     struct sparse_place places[MOST_RANKS];
     draw_places(&layout, places);
-    struct scenario s = {.collective = draw(SPARSE_COLLECTIVES),
+    struct scenario s = {.collective = draw(SPARSE_DENSE_COLLECTIVES),
                          .layout = &layout,
                          .places = draw(3) ? NULL : places,
                          .rules = rules,
@@ -231,7 +231,7 @@ static bool long_pipeline(int number)
 {
     char rules[RULES_BYTES];
     struct sparse_layout layout = random_layout(1 + draw(7), 3, draw(3) == 0);
-    struct scenario s = {.collective = draw(SPARSE_COLLECTIVES),
+    struct scenario s = {.collective = draw(SPARSE_DENSE_COLLECTIVES),
                          .layout = &layout,
                          .rules = rules,
                          .overlay = draw(2) ? SPARSE_SPREAD : draw(SPARSE_OVERLAYS),
@@ -288,7 +288,7 @@ int main(int argc, char **argv)
         repeated += long_pipeline(number);
     printf("%s %d long pipelines, of which %d repeat\n",
            repeated > random_cases / 20 ? "ok" : "not ok", random_cases / 10, repeated);
-    for (int collective = 0; collective < SPARSE_COLLECTIVES; collective++)
+    for (int collective = 0; collective < SPARSE_DENSE_COLLECTIVES; collective++)
         far_carriers(collective);
     puts("ok carriers that reach the holder through others");
     printf("ok %d cases from the tables\n", every_node_count(quick ? MOST_NODES / 2 : MOST_NODES));

@@ -128,6 +128,7 @@ static void check_link(struct cast *cast, struct actor *actor, int peer)
     if (!carried)
         cast->failure = "a step leaves the overlay";
     actor->heard[peer] = true;
+    cast->network_bytes += actor->step->kind == SPARSE_SEND ? actor->step->bytes : 0;
     cast->network_messages += actor->step->kind == SPARSE_SEND;
 }
 

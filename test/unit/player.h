@@ -45,7 +45,7 @@ struct cast {
     struct sparse_links links;
     bool eager; /* messages move as soon as they can, and not as late as they can */
     bool uncut; /* the last piece of the vector may be shorter than the unit of the plan */
-    size_t network_messages, shared_messages, delegations, shortest_reduction;
+    size_t network_messages, network_bytes, shared_messages, delegations, shortest_reduction;
     const char *failure;
 };
 

@@ -101,7 +101,8 @@ static void examples_convert(void)
                  "bcast global 1- * hierarchical\n"
                  "bcast inter_node 1- * han\n"
                  "include default");
-    require_same("2 neighbor_alltoall 1 2 1 1 1 0 basic 21 0", "include default");
+    require_same("2 neighbor_alltoall 1 2 1 1 1 0 basic 21 0",
+                 "neighbor_alltoall global 1- * basic\ninclude default");
 }
 
 static void note_line(void *context, const char *source, int line, const char *remark)
@@ -124,7 +125,7 @@ static void entries_without_effect_are_named(void)
     uint32_t lines = 0;
     sparse_rules_on_remark(rules, note_line, &lines);
     REQUIRE(sparse_rules_add_text(rules, "f", text, strlen(text), &error), "%s", error.message);
-    REQUIRE(lines == (SPARSE_BIT(2) | SPARSE_BIT(4) | SPARSE_BIT(5) | SPARSE_BIT(7)), "%x", lines);
+    REQUIRE(lines == (SPARSE_BIT(2) | SPARSE_BIT(4) | SPARSE_BIT(5)), "%x", lines);
     REQUIRE(sparse_rules_at(rules, 1)->line == 6, "a rule keeps its line");
     sparse_rules_free(rules);
 }

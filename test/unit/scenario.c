@@ -301,8 +301,7 @@ static void perform_once(const struct scenario *s, const struct sparse_rules *ru
         sparse_problem_adopt(&problem, &decision);
         expected[position] =
             dress(s, &cast.actors[position], &problem, (size_t *[]){own, own + ranks + 1});
-        bool kept =
-            sparse_plan_lasts(plan, problem.history) && memcmp(before, own, row * sizeof *own) == 0;
+        bool kept = sparse_plan_lasts(plan) && memcmp(before, own, row * sizeof *own) == 0;
         if (!kept && !sparse_plan_start(plan, &problem))
             reject(s, plan->failure);
     }

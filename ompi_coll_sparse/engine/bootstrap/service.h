@@ -19,6 +19,21 @@ struct sparse_service {
 int sparse_service_start(struct sparse_service *service, const struct sparse_layout *layout,
                          ompi_communicator_t *comm, int tag, void *records, size_t record_bytes,
                          sparse_kernel *kernel);
+
+/* Without `starts`, a size_t for each position. Else those are as in a problem. */
+struct sparse_records {
+    void *memory;
+    const size_t *starts;
+};
+
+/* These two are for a service that is part of the call that `owner` runs. The alltoall takes the
+ * job's overlay. In the background, the second may return SPARSE_BLOCKED. */
+int sparse_service_start_alltoall(struct sparse_service *service,
+                                  const struct sparse_layout *layout,
+                                  const struct sparse_run *owner, struct sparse_records sent,
+                                  struct sparse_records received);
+int sparse_service_advance(struct sparse_service *service, const struct sparse_run *owner);
+
 void sparse_service_free(struct sparse_service *service);
 
 /* The same, to its end; for places that all ranks reach in the order of their blocking calls. */

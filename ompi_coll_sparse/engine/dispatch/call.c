@@ -45,7 +45,7 @@ mca_coll_base_module_t *sparse_module_named(const ompi_communicator_t *comm, con
     return NULL;
 }
 
-#define AS(name) ((mca_coll_base_module_##name##_fn_t)target.function)
+#define AS(name) ((__typeof__(target.module->coll_##name))target.function)
 
 int sparse_invoke(struct sparse_target target, const struct sparse_call *c,
                   ompi_communicator_t *comm)

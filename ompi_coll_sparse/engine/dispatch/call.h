@@ -41,6 +41,12 @@ struct sparse_call {
 #define SPARSE_BLOCKS_OUT(s) (s).buffer, (s).counts, (s).offsets, (s).type
 #define SPARSE_TYPED_OUT(s) (s).buffer, (s).counts, (s).offsets, (s).types
 
+#define SPARSE_WIDE(s) sparse_counts_t s##counts, sparse_wide_offsets_t s##offsets, \
+    ompi_datatype_t *const *s##types
+#define SPARSE_WIDE_IN(s) (struct sparse_side){(void *)s##buffer, NULL, 0, s##counts, \
+    sparse_tag_wide(s##offsets), s##types}
+#define SPARSE_WIDE_OUT(s) (s).buffer, (s).counts, sparse_untag_wide((s).offsets), (s).types
+
 #define SPARSE_MOVE_PARAMETERS(S, R) const void *sbuffer, SPARSE_##S(s), void *rbuffer, SPARSE_##R(r),
 #define SPARSE_MOVE_FIELDS(S, R) c->send = SPARSE_##S##_IN(s), c->receive = SPARSE_##R##_IN(r),
 #define SPARSE_MOVE_ARGUMENTS(S, R) SPARSE_##S##_OUT(c->send), SPARSE_##R##_OUT(c->receive),
@@ -80,6 +86,11 @@ struct sparse_call {
 #define SPARSE_scan(AS) SPARSE_VECTOR_##AS
 #define SPARSE_scatter(AS) SPARSE_MOVE_##AS(BLOCK, BLOCK) SPARSE_ROOT_##AS
 #define SPARSE_scatterv(AS) SPARSE_MOVE_##AS(BLOCKS, BLOCK) SPARSE_ROOT_##AS
+#define SPARSE_neighbor_allgather SPARSE_allgather
+#define SPARSE_neighbor_allgatherv SPARSE_allgatherv
+#define SPARSE_neighbor_alltoall SPARSE_alltoall
+#define SPARSE_neighbor_alltoallv SPARSE_alltoallv
+#define SPARSE_neighbor_alltoallw(AS) SPARSE_MOVE_##AS(WIDE, WIDE)
 // clang-format on
 
 /* A module's function for one collective in one form. */

@@ -165,7 +165,10 @@ int sparse_context_decide(struct sparse_context *context, const struct sparse_ke
             warn_of_peers(layout);
         verdict->planned = true;
         verdict->network = own ? sparse_rules_network(own) : NULL;
-        verdict->portable = form == SPARSE_BLOCKING && context->edition == 0 &&
+        /* Plans of these point into their lane. */
+        bool has_history = sparse_has_trait(collective, SPARSE_NEIGHBORS) ||
+                           collective == SPARSE_ALLTOALLV || collective == SPARSE_ALLTOALLW;
+        verdict->portable = !has_history && form == SPARSE_BLOCKING && context->edition == 0 &&
                             !question.about_components && !decision.delegates;
         for (int level = 0; level < SPARSE_LEVELS; level++) {
             append(verdict->name, level ? "/" : "");

@@ -22,7 +22,7 @@ enum sparse_key_flag {
 struct sparse_key {
     size_t
         bytes; /* as in a problem; the largest block in allgatherv, the vector in reduce_scatter */
-    size_t unit;
+    size_t unit;   /* in a neighbour collective, `received_bytes` */
     uint64_t what; /* the root, the edition of the rules, the flags and the collective */
 };
 
@@ -76,6 +76,8 @@ SPARSE_INLINE bool sparse_scatters(enum sparse_collective collective)
 SPARSE_INLINE bool sparse_in_place(const struct sparse_call *call,
                                    enum sparse_collective collective, bool is_root)
 {
+    if (sparse_has_trait(collective, SPARSE_NEIGHBORS))
+        return false;
     if (sparse_scatters(collective))
         return is_root && call->receive.buffer == MPI_IN_PLACE;
     if (sparse_has_trait(collective, SPARSE_ROOTED) && !is_root)
@@ -94,7 +96,13 @@ SPARSE_INLINE size_t sparse_key_bytes(const struct sparse_call *call,
     case SPARSE_BARRIER:
     case SPARSE_ALLTOALLV:
     case SPARSE_ALLTOALLW:
+    case SPARSE_NEIGHBOR_ALLTOALLV:
+    case SPARSE_NEIGHBOR_ALLTOALLW:
         return 0;
+    case SPARSE_NEIGHBOR_ALLGATHER:
+    case SPARSE_NEIGHBOR_ALLGATHERV:
+    case SPARSE_NEIGHBOR_ALLTOALL:
+        return sparse_side_bytes(&call->send);
     case SPARSE_GATHER:
         return sparse_side_bytes(is_root ? &call->receive : &call->send);
     case SPARSE_SCATTER:
@@ -131,7 +139,9 @@ SPARSE_INLINE bool sparse_describe(struct sparse_key *key, const struct sparse_c
         (sparse_messages_may_overtake(comm) ? SPARSE_UNORDERED : 0);
     key->bytes =
         sparse_key_bytes(call, collective, comm->c_local_group->grp_proc_count, is_root, in_place);
-    key->unit = reduces ? call->receive.type->super.size : 1;
+    key->unit = reduces                                          ? call->receive.type->super.size
+                : sparse_has_trait(collective, SPARSE_NEIGHBORS) ? sparse_side_bytes(&call->receive)
+                                                                 : 1;
     key->what = (uint64_t)call->root << 32 | (uint32_t)edition << 16 | flags << 8 | collective;
     return key->bytes || sparse_has_trait(collective, SPARSE_UNSIZED);
 }

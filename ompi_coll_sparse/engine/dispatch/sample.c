@@ -1,5 +1,7 @@
 #include "engine/dispatch/sample.h"
 
+#include "engine/dispatch/topology.h"
+
 static size_t all_blocks(const struct sparse_side *side, int ranks)
 {
     size_t bytes = 0;
@@ -25,14 +27,26 @@ static void measure_blocks(struct sparse_sample *sample, const struct sparse_cal
         sample->size = is_root ? all_blocks(all, sample->ranks) : sample->bytes;
 }
 
+static void measure_edges(struct sparse_sample *sample, const struct sparse_call *call,
+                          const ompi_communicator_t *comm)
+{
+    sample->bytes =
+        all_blocks(&call->send, sparse_block_count(comm, call->collective, SPARSE_INPUT));
+    sample->size = sparse_max(
+        sample->bytes,
+        all_blocks(&call->receive, sparse_block_count(comm, call->collective, SPARSE_OUTPUT)));
+}
+
 int sparse_count_call(const struct sparse_verdict *verdict, const struct sparse_call *call,
                       const ompi_communicator_t *comm, uint64_t started)
 {
     struct sparse_sample sample = verdict->sample;
     sample.nanoseconds = sparse_now() - started;
     sample.choice = verdict->name;
-    if (sparse_has_trait(call->collective, SPARSE_VARIES) &&
-        !sparse_has_trait(call->collective, SPARSE_REDUCES))
+    if (sparse_has_trait(call->collective, SPARSE_NEIGHBORS))
+        measure_edges(&sample, call, comm);
+    else if (sparse_has_trait(call->collective, SPARSE_VARIES) &&
+             !sparse_has_trait(call->collective, SPARSE_REDUCES))
         measure_blocks(&sample, call, comm->c_my_rank);
     return sparse_count_sample(&sample);
 }

@@ -66,8 +66,5 @@ int sparse_stray_rank(const struct sparse_run *run)
 {
     if (run->plan->failure != sparse_block_too_long)
         return reads(run->step) ? rank_of_member(run, run->step->peer) : run->blocking_peer;
-    const struct sparse_problem *problem = &run->plan->problem;
-    return sparse_layout_rank(problem->layout, problem->collective == SPARSE_SCATTERV
-                                                   ? problem->root
-                                                   : (int)run->plan->failed_header);
+    return sparse_layout_rank(run->plan->problem.layout, run->plan->long_sender);
 }

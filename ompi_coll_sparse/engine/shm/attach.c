@@ -1,7 +1,6 @@
 #include "engine/shm/attach.h"
 
 #include "engine/bootstrap/service.h"
-#include "engine/run/backoff.h"
 #include "engine/shm/region.h"
 #include "engine/shm/spares.h"
 #include "engine/watch/watch.h"
@@ -118,12 +117,7 @@ int sparse_attach(struct sparse_attachment **attachment, struct sparse_run *run,
     int status = *attachment ? OMPI_SUCCESS : start(attachment, run, map, modest);
     struct sparse_attachment *state = *attachment;
     while (status == OMPI_SUCCESS && state->stage != DECIDED) {
-        state->service.run.watch = run->watch;
-        /* A persistent request has one tag, so a rank that does not attach would send data here. */
-        if (run->watch->journal.form == SPARSE_PERSISTENT)
-            state->service.run.signature = run->signature;
-        status = run->backoff.in_background ? sparse_backoff_advance(&state->service.run)
-                                            : sparse_run_wait(&state->service.run);
+        status = sparse_service_advance(&state->service, run);
         if (status == OMPI_SUCCESS && state->stage == EXCHANGING)
             status = after_exchange(state, run);
         else if (status == OMPI_SUCCESS)

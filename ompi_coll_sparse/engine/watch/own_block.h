@@ -13,7 +13,7 @@ SPARSE_INLINE bool sparse_own_block_fits(const struct sparse_call *call,
                                          size_t *sent, size_t *room)
 {
     if (collective == SPARSE_BARRIER || collective == SPARSE_BCAST ||
-        sparse_has_trait(collective, SPARSE_REDUCES) || in_place)
+        sparse_has_trait(collective, SPARSE_REDUCES | SPARSE_NEIGHBORS) || in_place)
         return true;
     if (sparse_has_trait(collective, SPARSE_ROOTED) && comm->c_my_rank != call->root)
         return true;

@@ -45,6 +45,10 @@ struct sparse_builder {
     /* If set, plans the second part once the first has run, and again whenever `lengths` change.
      * What it takes from `lasting` is gone the next time. */
     void (*resume)(void *context);
+    /* If set: the first adds each call's lengths to a history, and the second says whether the
+     * first part still suits that. */
+    void (*remember)(void *context);
+    bool (*still_suits)(const void *context);
     void *context;
     struct sparse_lengths *lengths;
     struct sparse_arena lasting, temporary, of_first_part;

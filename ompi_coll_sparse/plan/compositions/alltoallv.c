@@ -25,6 +25,7 @@ struct alltoallv {
     size_t sighting_count, sighting_room;
     struct sparse_busy_pass *busy;
     size_t busy_count, busy_room;
+    size_t expected_block, usual_block; /* from the history; and for it */
 };
 
 static struct sparse_block outgoing_header(const struct sparse_router *router, int position)
@@ -179,7 +180,7 @@ static void route_payloads(void *context)
         total += sparse_size_of_code(header->mean);
     }
     bool fit = fit_in_headers(problem, (double)largest, (double)total / problem->layout->ranks);
-    call->builder->plan->usual_block = fit ? largest : 0;
+    call->usual_block = fit ? largest : 0;
     sparse_hierarchy_resume(call->regular.h);
     sparse_plan_once(call->builder, read_headers, call);
     if (largest <= call->sent.each - sizeof(struct sparse_header))
@@ -233,15 +234,27 @@ static void route_headers(struct alltoallv *call)
     call->builder->scratch_lasts = false;
 }
 
+static void remember(void *context)
+{
+    const struct alltoallv *call = context;
+    sparse_history_add(call->builder->problem->history, call->usual_block);
+}
+
+static bool headers_suit(const void *context)
+{
+    const struct alltoallv *call = context;
+    return call->expected_block == sparse_expected_block(call->builder->problem->history);
+}
+
 void sparse_plan_alltoallv(struct sparse_builder *builder)
 {
     const struct sparse_layout *layout = builder->problem->layout;
     size_t traffic = (size_t)layout->largest_node * layout->ranks;
-    size_t inside = builder->plan->expected_block;
     struct alltoallv *call = builder->context = sparse_keep(builder, 1, sizeof *call);
     if (!sparse_alltoall_prepare(builder, &call->regular, SPARSE_USUAL_BLOCK))
         return;
     call->builder = builder;
+    size_t inside = call->expected_block = sparse_expected_block(builder->problem->history);
     call->sent = sparse_new_headers(builder, layout->ranks, traffic, inside);
     call->received = sparse_new_headers(builder, layout->ranks, traffic, inside);
     call->sightings = sparse_grow(builder, NULL, 0, &call->sighting_room, sizeof *call->sightings);
@@ -250,4 +263,6 @@ void sparse_plan_alltoallv(struct sparse_builder *builder)
     qsort(call->sightings, call->sighting_count, sizeof *call->sightings, by_source_and_targets);
     sparse_watch_headers(builder, call->received, layout->ranks);
     builder->resume = route_payloads;
+    builder->remember = builder->problem->history ? remember : NULL;
+    builder->still_suits = headers_suit;
 }

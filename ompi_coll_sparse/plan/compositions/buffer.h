@@ -21,7 +21,7 @@ static inline struct sparse_buffer sparse_users_buffer(const struct sparse_probl
                                                        enum sparse_space space)
 {
     return (struct sparse_buffer){
-        sparse_ref(space, 0), problem->bytes,
+        sparse_ref(space, 0), sparse_equal_block(problem, space),
         space == SPARSE_INPUT ? problem->input_starts : problem->output_starts, .places = NULL};
 }
 

@@ -11,6 +11,7 @@ void sparse_plan_alltoallv(struct sparse_builder *builder); /* and alltoallw */
 void sparse_plan_bcast(struct sparse_builder *builder);
 void sparse_plan_gather(struct sparse_builder *builder);  /* and scatter */
 void sparse_plan_gatherv(struct sparse_builder *builder); /* and scatterv */
+void sparse_plan_neighbor(struct sparse_builder *builder);
 void sparse_plan_reduce(struct sparse_builder *builder);
 void sparse_plan_reduce_scatter(struct sparse_builder *builder);
 void sparse_plan_scan(struct sparse_builder *builder);

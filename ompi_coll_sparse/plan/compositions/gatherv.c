@@ -84,7 +84,7 @@ static void read_headers(void *context, size_t index)
     const struct sparse_problem *problem = call->h->problem;
     (void)index;
     if (!sparse_gathers(problem))
-        sparse_read_header(call->h->builder, call->headers, problem->position,
+        sparse_read_header(call->h->builder, call->headers, problem->position, problem->root,
                            sparse_incoming(problem, problem->root));
     else if (problem->position == problem->root)
         sparse_read_headers(call->h->builder, call->headers);

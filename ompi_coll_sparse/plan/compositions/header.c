@@ -32,11 +32,11 @@ void sparse_write_header(struct sparse_builder *builder, struct sparse_headers h
 }
 
 void sparse_read_header(struct sparse_builder *builder, struct sparse_headers headers, size_t index,
-                        struct sparse_block room)
+                        int source, struct sparse_block room)
 {
     const struct sparse_header *header = sparse_header_at(headers, index);
     if (header->length > room.bytes) {
-        builder->plan->failed_header = index;
+        builder->plan->long_sender = source;
         sparse_fail(builder, sparse_block_too_long);
     }
     if (!sparse_payload_bytes(headers, index))
@@ -46,5 +46,6 @@ void sparse_read_header(struct sparse_builder *builder, struct sparse_headers he
 void sparse_read_headers(struct sparse_builder *builder, struct sparse_headers headers)
 {
     for (int position = 0; position < builder->problem->layout->ranks; position++)
-        sparse_read_header(builder, headers, position, sparse_incoming(builder->problem, position));
+        sparse_read_header(builder, headers, position, position,
+                           sparse_incoming(builder->problem, position));
 }

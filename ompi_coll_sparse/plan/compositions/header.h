@@ -1,6 +1,6 @@
-/* In gatherv, scatterv, alltoallv and alltoallw, only the two ends of a block know its length. So
- * a header of a fixed size goes first, by the same way, and tells the ranks in between. A short
- * block travels inside its header. */
+/* In gatherv, scatterv, alltoallv, alltoallw and the neighbour collectives, only the two ends of a
+ * block know its length. So a header of a fixed size goes first, by the same way, and tells the
+ * ranks in between. A short block travels inside its header. */
 #ifndef SPARSE_HEADER_H
 #define SPARSE_HEADER_H
 
@@ -9,7 +9,8 @@
 
 struct sparse_header {
     uint64_t length : 48;
-    uint64_t largest : 8, mean : 8; /* of all its source's blocks in an alltoallv, as size codes */
+    uint64_t largest : 8, mean : 8; /* size codes: in an alltoallv of its source's blocks, and in a
+                                       neighbour collective of its pieces */
     char inside[];
 };
 
@@ -58,7 +59,7 @@ void sparse_write_header(struct sparse_builder *builder, struct sparse_headers h
                          size_t index, struct sparse_block block);
 /* Delivers a block that is inside. Fails if the block is longer than `room`. */
 void sparse_read_header(struct sparse_builder *builder, struct sparse_headers headers, size_t index,
-                        struct sparse_block room);
+                        int source, struct sparse_block room);
 /* The same for a header from every position. */
 void sparse_read_headers(struct sparse_builder *builder, struct sparse_headers headers);
 

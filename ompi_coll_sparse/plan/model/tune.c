@@ -279,17 +279,17 @@ static struct sparse_model model_of(const struct sparse_problem *problem,
     const struct sparse_layout *layout = problem->layout;
     size_t message = choice->message ? choice->message : network->eager;
     /* A rail is worth a message of its own once that takes a good part of a latency. */
-    int rails = choice->rails ? choice->rails : SPARSE_MOST_RAILS;
     size_t stripe =
         sparse_max((size_t)(network->latency * network->connection / 5), SMALLEST_STRIPE);
-    return (struct sparse_model){.network = *network,
-                                 .nodes = layout->nodes,
-                                 .carriers = sparse_carriers(links, layout->ranks / layout->nodes),
-                                 .rails = sparse_smaller(rails, sparse_usual_rails(links)),
-                                 .stripe = choice->rails ? SMALLEST_FIXED_STRIPE : stripe,
-                                 .message = message ? message : SIZE_MAX,
-                                 .unit = unit,
-                                 .all_pairs = sparse_links_complete(links)};
+    return (struct sparse_model){
+        .network = *network,
+        .nodes = layout->nodes,
+        .carriers = sparse_carriers(links, layout->ranks / layout->nodes),
+        .rails = sparse_smaller(sparse_most_rails(problem), sparse_usual_rails(links)),
+        .stripe = choice->rails ? SMALLEST_FIXED_STRIPE : stripe,
+        .message = message ? message : SIZE_MAX,
+        .unit = unit,
+        .all_pairs = sparse_links_complete(links)};
 }
 
 struct sparse_tuning sparse_tune(const struct sparse_problem *problem,

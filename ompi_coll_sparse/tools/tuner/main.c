@@ -90,6 +90,9 @@ static error_t parse_argument(int key, char *value, struct argp_state *state)
         while (value)
             arguments->shared.collectives |=
                 SPARSE_BIT(sparse_tool_collective(strsep(&value, ","), state));
+        if (arguments->shared.collectives & ~SPARSE_EVERY_DENSE_COLLECTIVE)
+            argp_error(state,
+                       "neighbour collectives are not tuned: their speed depends on the graph");
         return 0;
     case 'p':
         if (arguments->profile)
@@ -129,7 +132,7 @@ static bool read_arguments(int argc, char **argv, struct arguments *arguments)
     argp_err_exit_status = SPARSE_EXIT_USAGE;
     argp_parse(&parser, argc, argv, 0, NULL, arguments);
     if (!arguments->shared.collectives && !arguments->shared.network_only)
-        arguments->shared.collectives = SPARSE_EVERY_COLLECTIVE;
+        arguments->shared.collectives = SPARSE_EVERY_DENSE_COLLECTIVE;
     if (arguments->profile)
         sparse_profile_read(&arguments->shared.profile, arguments->profile,
                             arguments->shared.collectives);
@@ -158,7 +161,7 @@ static void tune(struct sparse_tuning *tuning, const struct arguments *arguments
     tuning->seconds = arguments->shared.seconds;
     if (arguments->shared.profile.count)
         sparse_tuning_add_profile(tuning, &arguments->shared.profile);
-    for (int i = 0; i < SPARSE_COLLECTIVES && !tuning->profile; i++)
+    for (int i = 0; i < SPARSE_DENSE_COLLECTIVES && !tuning->profile; i++)
         if (arguments->shared.collectives & SPARSE_BIT(i))
             sparse_tuning_add(tuning, i);
     sparse_tune_bounded(tuning);

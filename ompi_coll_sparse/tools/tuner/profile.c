@@ -80,7 +80,7 @@ static struct sparse_range range_around(double bytes)
 static int collective_after(struct line line, const char *word)
 {
     const char *name = after(line.text, word), *rest;
-    for (int i = 0; name && i < SPARSE_COLLECTIVES; i++)
+    for (int i = 0; name && i < SPARSE_DENSE_COLLECTIVES; i++)
         if ((rest = after(name, sparse_collectives[i].name)) && *rest == ' ')
             return i;
     return -1;
@@ -213,5 +213,5 @@ void sparse_profile_read(struct sparse_profile *profile, const char *path, uint3
              "%s has no calls: --profile takes the file that coll_sparse_report names", path);
     if (!profile->count)
         errx(EXIT_FAILURE, "%s shows no time that tuning %s could save", path,
-             collectives == SPARSE_EVERY_COLLECTIVE ? "its calls" : "these --collectives");
+             collectives == SPARSE_EVERY_DENSE_COLLECTIVE ? "its calls" : "these --collectives");
 }

@@ -6,7 +6,7 @@
 #include "tools/tuner/profile.h"
 
 enum { SPARSE_TUNED_SIZES = 6, SPARSE_CHOICE_TEXT = 64, SPARSE_RIVALS = 9, SPARSE_SHAPES = 8 };
-enum { SPARSE_MOST_CASES = SPARSE_COLLECTIVES * SPARSE_TUNED_SIZES };
+enum { SPARSE_MOST_CASES = SPARSE_DENSE_COLLECTIVES * SPARSE_TUNED_SIZES };
 
 /* Tuning constant: one way beats another if it takes no more than this share of its time. */
 static const double sparse_worthwhile = 0.9;

@@ -91,7 +91,7 @@ static int call(const struct sparse_workload *load, int root, MPI_Comm comm)
     case SPARSE_SCATTERV:
         return MPI_Scatterv(in, counts, offsets, TYPE, out, count, TYPE, root, comm);
     case SPARSE_BARRIER:
-    case SPARSE_COLLECTIVES:
+    default:
         break;
     }
     return MPI_Barrier(comm);

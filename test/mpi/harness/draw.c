@@ -56,7 +56,7 @@ static void draw_oddities(uint64_t *dice, struct spec *spec, long max_bytes)
 static struct spec draw_spec(uint64_t *dice, const struct limits *limits, int ranks)
 {
     struct spec spec = {.group = 1, .seed = mix(*dice, 1)};
-    spec.collective = draw_member(dice, limits->collectives, SPARSE_COLLECTIVES);
+    spec.collective = draw_member(dice, limits->collectives, SPARSE_DENSE_COLLECTIVES);
     spec.form = draw_member(dice, limits->forms, FORMS);
     if (limits->in_flight && !one_in(dice, 12))
         spec.form = NONBLOCKING;

@@ -30,7 +30,7 @@ int run_scenarios(int argc, char **argv, const struct scenario *scenarios, int c
 
 bool next_variant(struct spec *spec, int *state, unsigned traits)
 {
-    while (*state < SPARSE_COLLECTIVES * FORMS) {
+    while (*state < SPARSE_DENSE_COLLECTIVES * FORMS) {
         spec->collective = (enum sparse_collective)(*state / FORMS);
         spec->form = (enum form)(*state % FORMS);
         spec->root++;
