@@ -67,6 +67,16 @@ struct sparse_neighborhood *sparse_neighborhood_new(const struct sparse_links *l
     return neighborhood;
 }
 
+struct sparse_neighborhood *sparse_neighborhood_replace(struct sparse_neighborhood *old,
+                                                        struct sparse_neighborhood *fresh)
+{
+    fresh->edition = old->edition + 1;
+    free(old->passages);
+    *old = *fresh;
+    free(fresh);
+    return old;
+}
+
 void sparse_neighborhood_free(struct sparse_neighborhood *neighborhood)
 {
     if (neighborhood)

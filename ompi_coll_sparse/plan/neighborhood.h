@@ -10,8 +10,8 @@
 #include "topology/neighbors.h"
 
 struct sparse_passage {
-    struct sparse_edge edge;      /* the first member */
-    int blocks[SPARSE_DIRECTIONS]; /* this rank's own, in its buffers; else -1 */
+    struct sparse_edge edge;            /* the first member */
+    int blocks[SPARSE_DIRECTIONS];      /* this rank's own, in its buffers; else -1 */
     struct sparse_history histories[2]; /* in the alltoalls; and in the allgathers */
 };
 
@@ -28,10 +28,14 @@ struct sparse_neighborhood {
 struct sparse_neighborhood *sparse_neighborhood_new(const struct sparse_links *links, int position,
                                                     int most_rails,
                                                     const struct sparse_neighbors *neighbors);
+/* Moves `fresh` into the place of `old`, to which plans point. None of those lasts. */
+struct sparse_neighborhood *sparse_neighborhood_replace(struct sparse_neighborhood *old,
+                                                        struct sparse_neighborhood *fresh);
 void sparse_neighborhood_free(struct sparse_neighborhood *neighborhood);
 
 /* The ranks that exchange notices, and the position of the first of them. */
-struct sparse_layout sparse_notice_scope(const struct sparse_neighborhood *neighborhood, int *first);
+struct sparse_layout sparse_notice_scope(const struct sparse_neighborhood *neighborhood,
+                                         int *first);
 
 /* This rank's notices, in the order of their readers. `starts` gets the offset of each reader's in
  * bytes, and then the total; it starts as all zeros. NULL when out of memory. */

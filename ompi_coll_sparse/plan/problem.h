@@ -58,10 +58,9 @@ static inline bool sparse_may_regroup(const struct sparse_problem *problem)
            (!sparse_keeps_order(problem) || sparse_layout_consecutive(problem->layout));
 }
 
-static inline int sparse_most_rails(const struct sparse_problem *problem)
+static inline int sparse_most_rails(const struct sparse_choice *between)
 {
-    int rails = problem->choice[SPARSE_INTER_NODE].rails;
-    return rails ? rails : SPARSE_MOST_RAILS;
+    return between->rails ? between->rails : SPARSE_MOST_RAILS;
 }
 
 /* A position for each block of a space that has them; and their size, where all are equal. */

@@ -86,8 +86,8 @@ void sparse_query_plan(const struct sparse_query *query, int rank, size_t most_s
     if (sparse_has_trait(problem.collective, SPARSE_NEIGHBORS)) {
         struct sparse_links links =
             sparse_links_of(problem.overlay, problem.layout, problem.max_peers);
-        problem.neighborhood =
-            sparse_grid_neighborhood(&query->grid, &links, sparse_most_rails(&problem), rank);
+        problem.neighborhood = sparse_grid_neighborhood(
+            &query->grid, &links, sparse_most_rails(&problem.choice[SPARSE_INTER_NODE]), rank);
         problem.input_starts = problem.output_starts = NULL;
         problem.received_bytes = problem.bytes;
     }

@@ -12,10 +12,10 @@ allreduce       global      1-7     1k-         hierarchical pipeline=off
 allreduce       global      8-      *           hierarchical order=fixed
 allreduce       intra_node  1-      0-65535     sm
 allreduce       intra_node  1-      64k-        basic
+neighbor_alltoall inter_node  1-      *           libnbc
 include default
 END
-prints "han's format" convert "$samples/names.rules" <converted.rules 2>warnings
-verdict 'what is left out is named' grep -q 'names.rules:16: warning: .* neighbour' warnings
+prints "han's format" convert "$samples/names.rules" <converted.rules
 cp converted.rules again.rules
 prints 'converting again changes nothing' convert again.rules <converted.rules
 refuses "tuned's format" 1 coll_tuned_dynamic_rules_filename convert "$samples/tuned.rules"

@@ -1,5 +1,7 @@
 #include "engine/dispatch/lane.h"
 
+#include "engine/bootstrap/discovery.h"
+#include "engine/dispatch/topology.h"
 #include "engine/run/tags.h"
 #include "engine/settings.h"
 
@@ -43,6 +45,7 @@ void sparse_lane_free(struct sparse_lane *lane)
     sparse_journal_close(&lane->watch.journal);
     sparse_run_destruct(&lane->run);
     sparse_cache_clear(&lane->cache);
+    sparse_neighborhood_free(lane->neighborhood);
     free(lane);
 }
 
@@ -123,6 +126,23 @@ static int earn_channel(struct sparse_lane *lane, const struct sparse_entry *ent
     return sparse_attach(&lane->attachment, &lane->run, map, lane->form == SPARSE_PERSISTENT);
 }
 
+/* Again only if a rule asks for other rails, which give the edges other carriers. */
+static int learn_edges(struct sparse_lane *lane, const struct sparse_entry *entry)
+{
+    int rails = sparse_most_rails(&entry->verdict.decision.rule[SPARSE_INTER_NODE]->choice);
+    struct sparse_neighborhood *known = lane->neighborhood;
+    if (known && known->most_rails == rails)
+        return lane->discovery ? sparse_discover(&lane->discovery, &lane->run, known)
+                               : OMPI_SUCCESS;
+    struct sparse_links links = sparse_links_of(
+        sparse_settings.overlay, &lane->context->map->layout, sparse_settings.max_peers);
+    struct sparse_neighborhood *fresh = sparse_own_edges(lane->run.comm, &links, rails);
+    if (!fresh)
+        return MPI_ERR_NO_MEM;
+    lane->neighborhood = known ? sparse_neighborhood_replace(known, fresh) : fresh;
+    return sparse_discover(&lane->discovery, &lane->run, lane->neighborhood);
+}
+
 static void warn_of_shortfall(const struct sparse_lane *lane, const struct sparse_entry *entry,
                               const struct sparse_map *map, enum sparse_collective collective)
 {
@@ -170,9 +190,9 @@ static bool divide_buffers(struct sparse_entry *entry, const struct sparse_call 
         struct sparse_blocks *blocks = &entry->blocks[space];
         bool divided =
             side && sparse_has_blocks(call->collective, space, is_root, problem->in_place);
-        blocks->layout = problem->layout;
-        blocks->block = problem->bytes;
-        blocks->in_a_row = side && (!divided || (!side->offsets && !problem->layout->order));
+        blocks->layout = sparse_block_layout(problem, space);
+        blocks->block = sparse_equal_block(problem, space);
+        blocks->in_a_row = side && (!divided || (!side->offsets && !blocks->layout->order));
         if (divided && side->counts && !measure_blocks(blocks, side))
             return false;
     }
@@ -209,6 +229,11 @@ static bool plan(struct sparse_lane *lane, struct sparse_entry *entry,
                                      .background = lane->form != SPARSE_BLOCKING,
                                      .max_scratch = sparse_settings.max_scratch,
                                      .history = &lane->history};
+    if (sparse_has_trait(call->collective, SPARSE_NEIGHBORS)) {
+        problem.neighborhood = lane->neighborhood;
+        problem.received_bytes = entry->key.unit;
+        problem.unit = 1;
+    }
     if (entry->verdict.network)
         sparse_network_override(&problem.network, entry->verdict.network);
     sparse_problem_adopt(&problem, &entry->verdict.decision);
@@ -224,14 +249,14 @@ int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_run *run,
 {
     const struct sparse_map *map = lane->context->map;
     bool wanted = wants_channel(lane, entry);
-    if (wanted && !lane->run.channel) {
-        int status = earn_channel(lane, entry, map);
-        if (status != OMPI_SUCCESS)
-            return status == SPARSE_BLOCKED ? status : sparse_set_up_failed(lane->run.comm, status);
-    }
+    int status = sparse_has_trait(call->collective, SPARSE_NEIGHBORS) ? learn_edges(lane, entry)
+                                                                      : OMPI_SUCCESS;
+    if (status == OMPI_SUCCESS && wanted && !lane->run.channel)
+        status = earn_channel(lane, entry, map);
+    if (status != OMPI_SUCCESS)
+        return status == SPARSE_BLOCKED ? status : sparse_set_up_failed(lane->run.comm, status);
     bool shared_memory = wanted && lane->run.channel;
-    if (!sparse_plan_lasts(&entry->plan, &lane->history) ||
-        entry->plan.problem.shared_memory != shared_memory ||
+    if (!sparse_plan_lasts(&entry->plan) || entry->plan.problem.shared_memory != shared_memory ||
         !sparse_lane_bind_both(run, entry, call, call->collective)) {
         if (wanted && insists(entry) && !entry->plan.steps)
             warn_of_shortfall(lane, entry, map, call->collective);

@@ -28,6 +28,8 @@ struct sparse_lane {
     int partners;           /* other lanes that take turns with it, whose calls count as well */
     struct sparse_attachment *attachment;
     struct sparse_history history;
+    struct sparse_neighborhood *neighborhood; /* made by the first neighbour collective */
+    struct sparse_discovery *discovery;
 
     /* For non-blocking lanes. */
     struct sparse_request *first, *last; /* the queue */
@@ -53,7 +55,8 @@ struct sparse_entry *sparse_lane_enter(struct sparse_lane *lane, const struct sp
 /* Whether the next call will try for a channel, if it has this entry. */
 bool sparse_lane_earns_channel(const struct sparse_lane *lane, const struct sparse_entry *entry);
 
-/* Attaches shared memory if this call has earned it, and plans. Call again if it is blocked. */
+/* Learns the edges that the call needs, attaches shared memory if it has earned it, and plans. Call
+ * again if it is blocked. */
 int sparse_lane_prepare(struct sparse_lane *lane, struct sparse_run *run,
                         struct sparse_entry *entry, const struct sparse_call *call);
 
@@ -87,7 +90,7 @@ SPARSE_INLINE bool sparse_lane_bind(struct sparse_run *run, const struct sparse_
     const struct sparse_blocks *blocks = &entry->blocks[space];
     if (!side)
         return true;
-    bool packed = blocks->in_a_row, typed = collective == SPARSE_ALLTOALLW;
+    bool packed = blocks->in_a_row, typed = sparse_has_a_type_for_each_block(collective);
     if (sparse_has_trait(collective, SPARSE_VARIES) && blocks->starts) {
         packed = packed || (side->offsets && !typed);
         if (!sparse_same_counts(blocks, side, typed, &packed))
@@ -138,7 +141,7 @@ SPARSE_INLINE int sparse_lane_begin(struct sparse_lane *lane, struct sparse_entr
                                     enum sparse_collective collective,
                                     struct sparse_signature signature)
 {
-    if (SPARSE_LIKELY(!lane->attachment)) {
+    if (SPARSE_LIKELY(!lane->attachment && !lane->discovery)) {
         lane->run.signature = sparse_signature_word(&signature);
         sparse_journal_add(&lane->watch.journal, signature);
         int status = sparse_check_own_block(&lane->watch.journal, call, collective,

@@ -15,13 +15,16 @@ static const struct {
 } classes[SPARSE_CLASSES] = {[SPARSE_SMALL] = {0, 1},
                              [SPARSE_MEDIUM] = {1, 2},
                              [SPARSE_LARGE] = {3, 1},
-                             [SPARSE_ANY_SIZE] = {4, 4}};
+                             [SPARSE_ANY_SIZE] = {4, 4},
+                             [SPARSE_ALONG_A_GRAPH] = {8, 1}};
 
 static enum sparse_size_class class_of(const struct sparse_key *key,
                                        const struct sparse_layout *layout)
 {
     enum sparse_collective collective = sparse_key_collective(key);
     size_t bytes = sparse_key_weight(key, layout);
+    if (sparse_has_trait(collective, SPARSE_NEIGHBORS)) /* each lane has to learn the edges */
+        return SPARSE_ALONG_A_GRAPH;
     if (sparse_has_trait(collective, SPARSE_UNSIZED) && collective != SPARSE_BARRIER)
         return SPARSE_ANY_SIZE;
     if (bytes <= SMALL_AT_LEAST)

@@ -11,6 +11,7 @@ enum sparse_size_class {
     SPARSE_MEDIUM,
     SPARSE_LARGE,
     SPARSE_ANY_SIZE,
+    SPARSE_ALONG_A_GRAPH,
     SPARSE_CLASSES
 };
 

@@ -86,7 +86,7 @@ static sparse_request_t *new_request(ompi_communicator_t *comm, struct sparse_la
     base->req_free = release;
     base->req_cancel = cancel;
     base->req_mpi_object.comm = comm;
-    if (call->collective == SPARSE_ALLTOALLW && !base->req_persistent)
+    if (sparse_has_a_type_for_each_block(call->collective) && !base->req_persistent)
         sparse_hide_type_arrays(base);
     OBJ_RETAIN(comm);
     request->comm = comm;
