@@ -109,10 +109,22 @@ static int run_slowly(sparse_module_t *module, const struct sparse_call *call,
                                 started);
 }
 
+/* Open MPI's bindings of these two return at once on a rank whose counts are 0. On a graph, a rank
+ * without edges may give those while the others have blocks, which it might have to carry. */
+SPARSE_INLINE bool may_miss_ranks(enum sparse_collective collective,
+                                  const ompi_communicator_t *comm)
+{
+    return (collective == SPARSE_NEIGHBOR_ALLGATHER || collective == SPARSE_NEIGHBOR_ALLTOALL) &&
+           !OMPI_COMM_IS_CART(comm);
+}
+
 SPARSE_INLINE int block(const struct sparse_call *call, enum sparse_collective collective,
-                        const ompi_communicator_t *comm, sparse_module_t *module)
+                        ompi_communicator_t *comm, sparse_module_t *module)
 {
     struct sparse_key key;
+    if (may_miss_ranks(collective, comm))
+        return sparse_invoke(
+            sparse_target_on(&module->context.previous, collective, SPARSE_BLOCKING), call, comm);
     if (!sparse_describe(&key, call, collective, comm, module->context.edition))
         return OMPI_SUCCESS;
     struct sparse_entry *entry =

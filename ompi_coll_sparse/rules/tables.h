@@ -48,7 +48,7 @@ enum sparse_collective {
 };
 
 /* Those that involve all ranks come before the neighbour collectives. */
-enum { SPARSE_DENSE_COLLECTIVES = SPARSE_NEIGHBOR_ALLGATHER };
+#define SPARSE_DENSE_COLLECTIVES SPARSE_NEIGHBOR_ALLGATHER
 
 #define SPARSE_BIT(index) (UINT32_C(1) << (index))
 #define SPARSE_EVERY_COLLECTIVE (SPARSE_BIT(SPARSE_COLLECTIVES) - 1)

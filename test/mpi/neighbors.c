@@ -118,12 +118,14 @@ static int blocks_in(const struct exchange *call, int side)
     return side == OUT && has(call, SPARSE_ONE_BLOCK_OUT) ? 1 : topology.count[side];
 }
 
-/* Where the call has offsets, the blocks may lie backwards. Without a block, the count is 0. */
+/* Where the call has offsets, the blocks may lie backwards. A rank without edges gives counts
+ * of 0. */
 static void lay_out(struct exchange *call, int side, uint64_t *own)
 {
     struct buffer *buffer = &call->buffers[side];
     int blocks = blocks_in(call, side), total = 0;
     bool backwards = has(call, SPARSE_VARIES) && one_in(own, 2);
+    buffer->count = call->most;
     buffer->stride = one_in(own, 3) ? 2 : 1;
     MPI_Type_create_resized(MPI_INT, 0, buffer->stride * (MPI_Aint)sizeof(int), &buffer->type);
     MPI_Type_commit(&buffer->type);
@@ -137,6 +139,7 @@ static void lay_out(struct exchange *call, int side, uint64_t *own)
         buffer->types[block] = buffer->type;
         total += buffer->count;
     }
+    buffer->count *= topology.count[OUT] + topology.count[IN] > 0;
     buffer->size = total * buffer->stride;
     buffer->memory = allocate(buffer->size + 1, sizeof(int));
 }

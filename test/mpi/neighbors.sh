@@ -3,6 +3,8 @@
 # shellcheck source=test/mpi/lib.bash
 . "${0%/*}/lib.bash"
 
+limit=30
+
 exchanges() {
     local seed collective
     read -r seed _ < <(cksum <<<"$name ${SPARSE_TEST_SEED-}")
