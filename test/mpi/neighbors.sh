@@ -18,7 +18,7 @@ exchanges() {
 # The report gives the most ranks on other nodes that any rank has talked to.
 within_bound() {
     ints=3000 exchanges "$1" max_peers="$2"
-    (($(sed -En 's/^peers.* max=([0-9]+).*/\1/p' report) <= $2)) || complain "$(grep ^peers report)"
+    (($(sed -En 's/^peers.* most=([0-9]+).*/\1/p' report) <= $2)) || complain "$(grep ^peers report)"
 }
 
 to_another_component() {
