@@ -147,9 +147,9 @@ static void lay_out(struct exchange *call, int side, uint64_t *own)
 static void invoke(struct exchange *call)
 {
     const struct buffer *out = &call->buffers[OUT], *in = &call->buffers[IN];
-#define ONE(side) side->memory, side->count, side->type
-#define MANY(side) side->memory, side->counts, side->offsets, side->type
-#define TYPED(side) side->memory, side->counts, side->bytes, side->types
+#define ONE(side) (side)->memory, (side)->count, (side)->type
+#define MANY(side) (side)->memory, (side)->counts, (side)->offsets, (side)->type
+#define TYPED(side) (side)->memory, (side)->counts, (side)->bytes, (side)->types
 #define CASE(ID, name, ...)                                                                        \
     case SPARSE_NEIGHBOR_##ID:                                                                     \
         if (call->form == BLOCKING)                                                                \

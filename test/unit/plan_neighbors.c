@@ -79,7 +79,7 @@ static void draw_grid(void)
 
 static void discover(int most_rails)
 {
-    struct sparse_edge *notices[MOST_RANKS];
+    struct sparse_edge *notices[MOST_RANKS] = {0};
     static size_t starts[MOST_RANKS][MOST_RANKS + 1];
     memset(starts, 0, sizeof starts);
     for (int rank = 0; rank < world.size; rank++) {

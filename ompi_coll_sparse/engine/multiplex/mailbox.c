@@ -45,6 +45,6 @@ void sparse_letter_free(struct sparse_mailbox *mailbox, struct sparse_letter *le
 void sparse_letters_free(struct sparse_mailbox *mailbox)
 {
     for (int place = 0; place < SPARSE_WINDOW; place++)
-        while (mailbox->first[place])
-            sparse_letter_free(mailbox, (struct sparse_letter *)mailbox->first[place]);
+        for (struct sparse_address *letter; (letter = mailbox->first[place]); free(letter))
+            mailbox->first[place] = letter->next;
 }

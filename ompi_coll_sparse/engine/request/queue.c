@@ -212,6 +212,8 @@ int sparse_progress(void)
         !sparse_progress_trylock())
         return events;
     bool large = false;
+    if (sparse_settings.progress_thread && !sparse_in_progress_thread)
+        sparse_thread_stand_back();
     sparse_empty_inbox();
     events += advance_lanes(sparse_backoff_advance, &large);
     /* Yielding before Open MPI polls its sockets lets the next pass use what they deliver. */

@@ -19,7 +19,7 @@ _Thread_local bool sparse_in_progress_thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
-static atomic_bool started, stopping, asleep, gap_wanted;
+static atomic_bool started, stopping, asleep, gap_wanted, attended;
 static atomic_uint requests, epoch;
 static sem_t alarm_bell;
 static hwloc_cpuset_t spare; /* where it runs; NULL for where the rank does */
@@ -75,12 +75,13 @@ static void *serve(void *unused)
     for (int idle = 0; !stopping;) {
         epoch++;
         idle = requests ? 0 : idle + 1;
-        if (!idle)
+        bool polls = !idle && !atomic_exchange(&attended, false);
+        if (polls)
             opal_progress();
-        epoch += idle ? -1 : 1; /* a turn without progress leaves no trace */
+        epoch += polls ? 1 : -1; /* a turn without progress leaves no trace */
         if (idle > IDLE_NAPS)
             sleep_until_needed();
-        else if (idle || !has_own_processor || atomic_exchange(&gap_wanted, false))
+        else if (!polls || !has_own_processor || atomic_exchange(&gap_wanted, false))
             nap();
     }
     return unused;
@@ -119,6 +120,11 @@ void sparse_thread_add_request(void)
 void sparse_thread_drop_request(void)
 {
     requests--;
+}
+
+void sparse_thread_stand_back(void)
+{
+    atomic_store_explicit(&attended, true, memory_order_relaxed);
 }
 
 unsigned sparse_thread_epoch(void)

@@ -15,6 +15,9 @@ int sparse_thread_survey(ompi_communicator_t *world, const struct sparse_map *ma
 void sparse_thread_add_request(void);
 void sparse_thread_drop_request(void);
 
+/* A thread of the program is making progress, so the progress thread can skip its next turn. */
+void sparse_thread_stand_back(void);
+
 /* Changes as the thread enters and leaves progress, and is odd in between. */
 unsigned sparse_thread_epoch(void);
 /* Asks the thread to leave a gap before its next call of progress. */

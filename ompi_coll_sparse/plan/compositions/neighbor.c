@@ -40,7 +40,7 @@ static struct sparse_block outgoing(const struct neighbor *call, const struct sp
 /* A block moves in pieces of a size that its source gives in the header. */
 static size_t piece_of(const struct sparse_cargo *cargo)
 {
-    return sparse_size_of_code(sparse_header_at(cargo->header, 0)->largest);
+    return sparse_max(sparse_size_of_code(sparse_header_at(cargo->header, 0)->largest), 1);
 }
 
 /* So that a carrier has room for a piece of every large block, if the node's other ranks have as
