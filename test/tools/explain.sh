@@ -93,3 +93,8 @@ refuses 'huge topology' 2 'up to 4096 processors' explain -l 4 -t 'pack:9999 cor
 refuses 'too few cores' 2 'has 4 cores' explain -l 2,5 --topology 'pack:2 core:2 pu:2' bcast 8
 refuses 'wrong peers' 2 '--max-peers takes' explain -l 4 --max-peers 0 bcast 8
 refuses 'too few peers' 1 'need at least 11' explain -l 64x1 --max-peers 4 bcast 8
+refuses 'wrong grid' 2 'whose product is 8; not "2x3"' explain -l 2x4 --grid 2x3 neighbor_alltoall 8
+
+# On a ring, the leader of the middle node carries its links to both others.
+"$tool" explain -l 3x2 -n auto -f 'inter_node=shortest rails=1' --steps 2 neighbor_alltoall 4k >ring
+verdict 'a neighbour collective' grep -Eq '^  sends +2 pieces of .* to 2 ranks$' ring
