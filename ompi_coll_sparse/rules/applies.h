@@ -21,6 +21,15 @@ extern const char sparse_blocking_only[];
 /* The rule's collectives that its choice implements. */
 uint32_t sparse_rule_implements(const struct sparse_rule *rule);
 
+/* The collectives for which nobody need be told that the rule is skipped. Most choices have no
+ * neighbour collectives, and whoever writes `*` does not mean those by it. */
+static inline uint32_t sparse_rule_may_skip(const struct sparse_rule *rule)
+{
+    return rule->collectives == SPARSE_EVERY_COLLECTIVE
+               ? SPARSE_EVERY_COLLECTIVE & ~SPARSE_EVERY_DENSE_COLLECTIVE
+               : 0;
+}
+
 /* Why a rule that matches at this size cannot apply, or NULL if it can. Whether a component is
  * there to take the call is for the caller to find out. */
 const char *sparse_why_skipped(const struct sparse_rule *rule, int size,

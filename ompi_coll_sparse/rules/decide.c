@@ -38,7 +38,9 @@ static const struct sparse_rule *first_in(struct search *search, const struct sp
         if (!why)
             break;
         if (tell && call->skipped)
-            call->skipped(call->context, rule, why, why == sparse_blocking_only);
+            call->skipped(call->context, rule, why,
+                          why == sparse_blocking_only ||
+                              (sparse_rule_may_skip(rule) & SPARSE_BIT(call->collective)));
     }
     return rule;
 }

@@ -17,8 +17,8 @@ struct sparse_situation {
     /* Whether the component can take this level of the call; NULL if all can. At SPARSE_GLOBAL it
      * would get the call as it is. */
     bool (*available)(void *context, const char *component, enum sparse_level level);
-    /* Told of each matching rule that cannot apply; may be NULL. `quiet` is for one that a
-     * non-blocking call passes over by design. */
+    /* Told of each matching rule that cannot apply; may be NULL. `quiet` is for one that the
+     * call passes over by design. */
     void (*skipped)(void *context, const struct sparse_rule *rule, const char *why, bool quiet);
     void *context;
     int max_peers; /* 0 for the default */

@@ -52,10 +52,12 @@ static void start_warning(const struct sparse_rule *rule, uint32_t collectives, 
 static int check_rule(const struct sparse_rule *rule, const struct sparse_coverage *coverage)
 {
     const struct sparse_rule *shadow = coverage->last_shadow;
-    const uint32_t implemented = sparse_rule_implements(rule), *by_reach = coverage->by_reach;
+    const uint32_t *by_reach = coverage->by_reach;
+    uint32_t skipped =
+        rule->collectives & ~sparse_rule_implements(rule) & ~sparse_rule_may_skip(rule);
     int warnings = 0;
-    if (implemented != rule->collectives) {
-        start_warning(rule, rule->collectives & ~implemented, "is skipped");
+    if (skipped) {
+        start_warning(rule, skipped, "is skipped");
         puts("its choice does not implement them");
         warnings++;
     }

@@ -30,6 +30,7 @@ breaks() {
 }
 
 # The models are written by hand, so they must be looked at when the code's orderings change.
+# The last two are the count of a window's calls, which guards no data and is in no model.
 same_orderings() {
     diff <(cd "$srcdir/ompi_coll_sparse/engine/shm" && cat channel.h channel.c region.c | tr -d ' \n' |
         grep -Eo 'atomic_(load|store|fetch_add)_explicit[^;]*' |
@@ -40,6 +41,8 @@ load acquire
 store release
 load acquire
 fetch_add acq_rel
+load relaxed
+store relaxed
 END
 }
 

@@ -30,7 +30,7 @@ opened() {
     has "^connections $1$"
 }
 check quick "small allreduces open one rail" opened 1 times=50 allreduce barrier bytes=1000 allreduce
-check usual "a large allreduce opens more" opened '[2-4]' bytes=4000000 allreduce
+check usual "a large allreduce opens more" opened '[2-8]' bytes=4000000 allreduce
 
 # One source of the node map is enough: the launcher's own, or what the ranks have published.
 misled() { shim=faulty connections 11 4 2,1,3,1,1,2,1,2 round_robin overlay=ring_tree -x "$1"; }

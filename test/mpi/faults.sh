@@ -66,10 +66,14 @@ check quick "falling back below coll/sync" below_sync -x OMPI_MCA_coll_sync_barr
 check usual "falling back below coll/monitoring" with OMPI_MCA_pml=ob1,monitoring \
     stacked -x OMPI_MCA_pml_monitoring_enable=1
 
-check quick "truncation reaches the error handler" ruled "* intra_node * * p2p" \
-    passes endings truncation 2
+# These programs are wrong on purpose.
+truncates() {
+    runner=launch passes endings truncation "$1"
+    has '^coll:sparse: error: ranks disagree on call 1 .* bcast of 8 bytes'
+}
+check quick "truncation reaches the error handler" ruled "* intra_node * * p2p" truncates 2
 check usual "receive counts that are too long" passes endings long_receive_counts 2x1 overlay=mesh
-check usual "truncation between nodes" passes endings truncation 1,1
+check usual "truncation between nodes" truncates 1,1
 
 # Open MPI's own shared memory would be left behind too, so it is off.
 leaves_nothing() {

@@ -53,7 +53,7 @@ gather           intra_node  3-  *      shm
 gather           inter_node  5-  *      tree
 END
 prints 'calls left over' check --strict gaps.rules <<'END'
-left to the previous module: allgather,allgatherv,alltoall,alltoallv,alltoallw,barrier,exscan,gatherv,reduce,reduce_scatter,reduce_scatter_block,scan,scatter,scatterv (every call)
+left to the previous module: allgather,allgatherv,alltoall,alltoallv,alltoallw,barrier,exscan,gatherv,reduce,reduce_scatter,reduce_scatter_block,scan,scatter,scatterv,neighbor_allgather,neighbor_allgatherv,neighbor_alltoall,neighbor_alltoallv,neighbor_alltoallw (every call)
 left to the previous module: allreduce nodes=1-7 bytes=65537-
 left to the previous module: bcast bytes=65537-
 5 rules, 0 warnings
@@ -69,6 +69,7 @@ crossing() {
 } >crossing.rules
 prints 'rules that cross' check crossing.rules <<'END'
 crossing.rules:20002: warning: this rule never matches: earlier rules, up to crossing.rules:20001, take all its calls
+left to the previous module: neighbor_allgather,neighbor_allgatherv,neighbor_alltoall,neighbor_alltoallv,neighbor_alltoallw (every call)
 20002 rules, 1 warning
 END
 {

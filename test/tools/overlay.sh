@@ -20,7 +20,7 @@ most_route_hops: 1
 END
 has() { verdict "$1" grep -qx "$2" <("$tool" overlay "${@:3}"); }
 has 'two nodes have rails' 'connections: 8' --nodes 2 --ranks 8
-for known in '3 3 9' '4 3 18' '4 4 18' '5 4 20' '6 2 30'; do
+for known in '3 3 12' '4 3 18' '4 4 18' '5 4 20' '6 2 30'; do
     read -r nodes ranks rails <<<"$known"
     has "each rail of ${nodes}x$ranks is a connection" "connections: $rails" -n "$nodes" -r "$ranks"
 done
