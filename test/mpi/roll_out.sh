@@ -20,6 +20,8 @@ on_node() {
 stopped() {
     local status=0
     limit=20 launch "${@:2}" || status=$?
+    # When data is fetched on demand, the PML of a node without sparse may rarely end the job first.
+    ! grep -aq 'PML add procs failed' output || limit=20 launch "${@:2}" || status=$?
     ((status != 0 && status != 124 && status != 137)) || complain "the exit status is $status"
     has "^coll:sparse: error: $1"
     lacks '^passed|differ between'

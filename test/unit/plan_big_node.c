@@ -214,10 +214,15 @@ static struct sparse_layout equal_nodes(int nodes, int ranks)
     return layout;
 }
 
-static bool check_job(const struct node *node, int nodes)
+static bool quick(void)
 {
     const char *level = getenv("SPARSE_TEST_LEVEL");
-    int factor = level && level[0] == 'q' && nodes > 1 ? 128 : 8;
+    return level && level[0] == 'q';
+}
+
+static bool check_job(const struct node *node, int nodes)
+{
+    int factor = quick() && nodes > 1 ? 128 : 8;
     struct sparse_layout layout = equal_nodes(nodes, node->ranks);
     struct sparse_rules *rules = sparse_rules_new(NULL);
     struct sparse_error error;
@@ -273,7 +278,8 @@ int main(void)
     struct node node = bound_to(usual, false);
     require(check_job(&node, 1), "one node of 128");
     require(check_job(&node, 16), "16 nodes of 128");
-    require(check_job(&node, 1024), "1,024 nodes of 128");
+    if (!quick())
+        require(check_job(&node, 1024), "1,024 nodes of 128");
     node = bound_to(wide, true);
     require(check_job(&node, 1), "one node of 192, whose ranks alternate between the packages");
     play_node(&node, "that node gets right results");
