@@ -94,6 +94,11 @@ struct sparse_step {
     };
 };
 
+static inline bool sparse_step_reads(const struct sparse_step *step)
+{
+    return step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
+}
+
 static inline struct sparse_ref sparse_ref(enum sparse_space space, size_t offset)
 {
     return (struct sparse_ref){space, (int64_t)offset};

@@ -34,14 +34,10 @@ static bool is_transfer(const struct sparse_step *step)
     return step->kind == SPARSE_SEND || step->kind == SPARSE_RECEIVE;
 }
 
-static bool is_read(const struct sparse_step *step)
-{
-    return step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
-}
-
 static uint32_t peer_count(const struct sparse_step *step)
 {
-    return step->kind == SPARSE_PUBLISH ? step->count : is_transfer(step) || is_read(step);
+    return step->kind == SPARSE_PUBLISH ? step->count
+                                        : is_transfer(step) || sparse_step_reads(step);
 }
 
 static int peer_rank(const struct listing *listing, const struct sparse_step *step, uint32_t index)
@@ -49,7 +45,8 @@ static int peer_rank(const struct listing *listing, const struct sparse_step *st
     if (is_transfer(step))
         return step->peer;
     return sparse_rank_on(listing->layout, listing->node,
-                          is_read(step) ? step->peer : sparse_reader(listing->plan, step, index));
+                          sparse_step_reads(step) ? step->peer
+                                                  : sparse_reader(listing->plan, step, index));
 }
 
 static void print_transfer(const struct listing *listing, const struct sparse_step *step)
@@ -206,7 +203,7 @@ static void print_total(const struct listing *listing, enum sparse_step_kind kin
     bool *met = sparse_tool_zeroed(listing->layout->ranks, sizeof *met);
     uint64_t count = 0, bytes = 0, peers = 0;
     for (struct sparse_walk walk = sparse_walk(listing->plan); sparse_walk_back(&walk);) {
-        if ((is_read(walk.step) ? SPARSE_READ : walk.step->kind) != kind)
+        if ((sparse_step_reads(walk.step) ? SPARSE_READ : walk.step->kind) != kind)
             continue;
         count += walk.times;
         bytes += walk.times * walk.step->bytes;

@@ -80,7 +80,7 @@ static void count_steps(const struct sparse_plan *plan, const struct node *node,
     double times = 1;
     for (size_t i = plan->step_count, loop_start = i; i-- > 0;) {
         const struct sparse_step *step = &plan->steps[i];
-        bool reads = step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
+        bool reads = sparse_step_reads(step);
         times = i < loop_start ? 1 : times;
         if (step->kind == SPARSE_REPEAT) {
             times = step->count + 1;

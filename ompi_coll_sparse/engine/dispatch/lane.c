@@ -167,10 +167,8 @@ static bool measure_blocks(struct sparse_blocks *blocks, const struct sparse_sid
     blocks->rank_starts = by_rank ? blocks->starts + layout->ranks + 1 : NULL;
     size_t total = 0, before = 0;
     for (int position = 0; position < layout->ranks; position++) {
-        int rank = sparse_layout_rank(layout, position);
-        size_t count = sparse_count_at(side->counts, rank);
         blocks->starts[position] = total;
-        total += count ? count * (side->types ? side->types[rank] : side->type)->super.size : 0;
+        total += sparse_block_bytes(side, sparse_layout_rank(layout, position));
     }
     blocks->starts[layout->ranks] = total;
     for (int rank = 0; by_rank && rank < layout->ranks; rank++) {

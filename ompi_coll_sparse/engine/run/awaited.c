@@ -11,11 +11,6 @@ static int rank_of_member(const struct sparse_run *run, int member)
     return sparse_layout_rank(problem->layout, sparse_node_start(problem->layout, node) + member);
 }
 
-static bool reads(const struct sparse_step *step)
-{
-    return step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
-}
-
 /* The reader whose ring is full, or else the one that has the oldest claim on a payload. */
 static void add_slow_reader(const struct sparse_run *run, struct sparse_ranks *set)
 {
@@ -38,7 +33,8 @@ static void add_later_writers(struct sparse_run *run, struct sparse_ranks *set)
 {
     const struct sparse_step *step = run->step;
     for (int steps = 0; steps < STEPS_AHEAD && step->kind < SPARSE_REPEAT; steps++, step++) {
-        if (reads(step) && sparse_link_is_empty(run->channel, &run->channel->links[step->peer]))
+        if (sparse_step_reads(step) &&
+            sparse_link_is_empty(run->channel, &run->channel->links[step->peer]))
             sparse_ranks_add(set, rank_of_member(run, step->peer));
         if (step->kind == SPARSE_RECEIVE && !sparse_has_arrived(run, step->peer, run->signature))
             sparse_ranks_add(set, step->peer);
@@ -50,7 +46,7 @@ void sparse_run_awaited(struct sparse_run *run, bool ahead, struct sparse_ranks 
     const struct sparse_step *step = run->step;
     bool drains = run->unsent || (run->channel && run->channel->cma_pending &&
                                   (step->kind == SPARSE_DRAIN || step->kind == SPARSE_END));
-    if (reads(step))
+    if (sparse_step_reads(step))
         sparse_ranks_add(set, rank_of_member(run, step->peer));
     else if (step->kind == SPARSE_WAIT || (step->kind == SPARSE_END && !drains))
         sparse_ranks_add(set, run->blocking_peer);
@@ -65,6 +61,7 @@ void sparse_run_awaited(struct sparse_run *run, bool ahead, struct sparse_ranks 
 int sparse_stray_rank(const struct sparse_run *run)
 {
     if (run->plan->failure != sparse_block_too_long)
-        return reads(run->step) ? rank_of_member(run, run->step->peer) : run->blocking_peer;
+        return sparse_step_reads(run->step) ? rank_of_member(run, run->step->peer)
+                                            : run->blocking_peer;
     return sparse_layout_rank(run->plan->problem.layout, run->plan->long_sender);
 }

@@ -73,7 +73,7 @@ static bool can_afford_sleep(struct sparse_backoff *backoff)
 static int sleep_on_doorbell(struct sparse_run *run)
 {
     const struct sparse_step *step = run->step;
-    bool reads = step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE;
+    bool reads = sparse_step_reads(step);
     sparse_doorbell_arm(run->channel, (reads ? SPARSE_AWAITS_MESSAGE : 0) |
                                           (!reads || run->unsent ? SPARSE_AWAITS_ROOM : 0));
     int status = sparse_backoff_advance(run);

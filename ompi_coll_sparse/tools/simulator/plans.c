@@ -48,7 +48,7 @@ static void book_plan(uint64_t *balances, const struct sparse_plan *plan, int me
         uint64_t times = sign * walk.times;
         for (uint32_t i = 0; step->kind == SPARSE_PUBLISH && i < step->count; i++)
             book(balances, member, sparse_reader(plan, step, i), step->bytes, times);
-        if (step->kind == SPARSE_READ || step->kind == SPARSE_READ_COMBINE)
+        if (sparse_step_reads(step))
             book(balances, step->peer, member, step->bytes, -times);
     }
 }
