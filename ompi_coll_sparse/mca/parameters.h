@@ -3,7 +3,7 @@
 #define SPARSE_PARAMETERS_H
 
 #include "compat/compat.h"
-#include "mca/transport.h"
+#include "engine/transport.h"
 
 void sparse_parameters_register(const mca_base_component_t *component);
 

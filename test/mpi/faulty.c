@@ -35,6 +35,28 @@ EXPORTED int memfd_create(const char *name, unsigned flags)
     return is_wanted("memfd") && strike(ENOSYS) ? -1 : NEXT(memfd_create)(name, flags);
 }
 
+/* "uncounted": btl/tcp's count misses every connection, not only those that both ends open. */
+static bool goes_uncounted(const void *caller)
+{
+    Dl_info library;
+    return is_wanted("uncounted") && dladdr(caller, &library) &&
+           strstr(library.dli_fname, "btl_tcp") && strike(errno);
+}
+
+EXPORTED void opal_progress_event_users_increment(void);
+void opal_progress_event_users_increment(void)
+{
+    if (!goes_uncounted(__builtin_return_address(0)))
+        NEXT(opal_progress_event_users_increment)();
+}
+
+EXPORTED void opal_progress_event_users_decrement(void);
+void opal_progress_event_users_decrement(void)
+{
+    if (!goes_uncounted(__builtin_return_address(0)))
+        NEXT(opal_progress_event_users_decrement)();
+}
+
 static bool is_shared_memory(const char *link)
 {
     char target[64] = "";

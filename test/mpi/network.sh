@@ -76,6 +76,13 @@ rails() {
     done
 }
 
+# Left to Open MPI, a rank whose connections are not counted would make one call a tick: a second.
+sockets_are_polled() {
+    shim=faulty limit=30 job 3x3 -x FAULT=uncounted --mca mpi_event_tick_rate 1000000 -- \
+        calls times=100 bytes=100000 allreduce
+    [[ -f struck ]] || skip # btl/tcp is no library of its own
+}
+
 too_few_peers() {
     refused 'coll_sparse_max_peers: 2 is too few for the 8 nodes of MPI_COMM_WORLD; .* is 5$' \
         8x1 max_peers=2 -- calls bcast
@@ -111,6 +118,7 @@ check usual "an eager limit too small to cut by" small_eager_limit
 check usual "the figures change the plan" figures_change_the_plan
 check usual "radix" radix
 check quick "rails" rails
+check quick "sockets are polled" sockets_are_polled
 check usual "too few peers" too_few_peers
 check usual "too few peers for a part of the job" too_few_peers_for_a_part
 check quick "absurd figures" refused 'coll_sparse_network: "bandwidth=0gbit" is not auto, ethernet' \

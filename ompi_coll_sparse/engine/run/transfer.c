@@ -5,6 +5,7 @@
 #include "engine/run/steps.h"
 #include "engine/settings.h"
 #include "engine/shm/doorbell.h"
+#include "engine/transport.h"
 #include "engine/watch/watch.h"
 
 #include "opal/class/opal_hash_table.h"
@@ -126,6 +127,8 @@ int sparse_transfer_start(struct sparse_run *run, const struct sparse_step *step
             return status;
         buffer = transfer->bounce;
     }
+    if (step->flags & SPARSE_ACROSS_NODES)
+        sparse_transport_keep_polling();
     if (run->sharing)
         return sparse_coalescer_start(run->sharing->coalescer, step, buffer, run->signature,
                                       &transfer->request);

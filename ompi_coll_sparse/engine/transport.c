@@ -1,4 +1,4 @@
-#include "mca/transport.h"
+#include "engine/transport.h"
 
 #include "compat/compat.h"
 
@@ -6,6 +6,7 @@
 #include "opal/mca/btl/base/base.h"
 
 #include <glob.h>
+#include <stdatomic.h>
 
 /* ob1's headers count towards a BTL's eager limit, and take less than this. */
 enum { HEADER_BYTES = 128, KIB = 1 << 10, LARGEST_EAGER = 1 << 30 };
@@ -90,4 +91,14 @@ struct sparse_network sparse_transport_network(struct sparse_transport transport
     else if (transport.kind == SPARSE_FABRIC || !pml_uses_btls())
         network = sparse_fabric_network;
     return network;
+}
+
+/* Open MPI polls only every 10 ms unless btl/tcp has counted a connection. That count misses a
+ * connection which both ends open at once, as in an exchange, and a rank of ours may have no other.
+ */
+void sparse_transport_keep_polling(void)
+{
+    static atomic_bool done;
+    if (!done && !atomic_exchange(&done, true) && pml_uses_btls() && find_btl().kind == SPARSE_TCP)
+        opal_progress_event_users_increment();
 }

@@ -24,4 +24,8 @@ struct sparse_transport sparse_transport_common(struct sparse_transport a,
                                                 struct sparse_transport b);
 struct sparse_network sparse_transport_network(struct sparse_transport transport);
 
+/* For a process that has messages from or to other nodes: has Open MPI's progress look at its
+ * sockets in every call from now on. */
+void sparse_transport_keep_polling(void);
+
 #endif
