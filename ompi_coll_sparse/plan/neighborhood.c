@@ -102,12 +102,14 @@ static void address_notices(const struct sparse_neighborhood *neighborhood, size
                             char *room)
 {
     int first, readers = sparse_notice_scope(neighborhood, &first).ranks;
-    for (size_t i = 0; i < neighborhood->count; i++) {
-        struct sparse_edge edge = neighborhood->passages[i].edge;
+    int kinds = has_relays(neighborhood) ? 1 : SPARSE_PATH_KINDS;
+    for (size_t i = 0; i < neighborhood->count * kinds; i++) {
+        struct sparse_edge edge = neighborhood->passages[i / kinds].edge;
         struct sparse_path path;
         if (edge.source != neighborhood->position && has_relays(neighborhood))
             continue;
-        int stages = sparse_path_of(&neighborhood->links, neighborhood->most_rails, edge, &path);
+        int stages =
+            sparse_path_of(&neighborhood->links, neighborhood->most_rails, edge, i % kinds, &path);
         for (int stage = 1; stage < stages; stage++) {
             int position = path.positions[stage], reader = position - first;
             if (position == path.positions[stage - 1] || position == edge.target || reader < 0 ||

@@ -13,10 +13,13 @@ static void find_neighbors(const struct sparse_grid *grid, int rank, int *ranks)
 static bool passes(const struct sparse_neighborhood *neighborhood, struct sparse_edge edge)
 {
     struct sparse_path path;
-    int stage = sparse_path_of(&neighborhood->links, neighborhood->most_rails, edge, &path);
-    while (stage > 0 && path.positions[stage] != neighborhood->position)
-        stage--;
-    return stage > 0;
+    for (enum sparse_path_kind kind = 0; kind < SPARSE_PATH_KINDS; kind++)
+        for (int stage =
+                 sparse_path_of(&neighborhood->links, neighborhood->most_rails, edge, kind, &path);
+             stage > 0; stage--)
+            if (path.positions[stage] == neighborhood->position)
+                return true;
+    return false;
 }
 
 struct sparse_neighborhood *sparse_grid_neighborhood(const struct sparse_grid *grid,

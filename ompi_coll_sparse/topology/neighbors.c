@@ -28,10 +28,24 @@ struct sparse_route sparse_widest_route(const struct sparse_links *links)
                                  links->layout->nodes, links->radix};
 }
 
+/* A source takes a rail of its own if there are enough for all. Else it takes the sum of its
+ * digits, which spreads ranks a fixed stride apart, as on the face of a grid. */
+static int rail_of_source(const struct sparse_links *links, int node, int peer, int index,
+                          int rails)
+{
+    int sum = 0;
+    for (int rail = 0; rails >= sparse_node_size(links->layout, node) && rail < rails; rail++)
+        if (sparse_carrier(links, node, peer, rail) == index)
+            return rail;
+    for (; rails > 1 && index > 0; index /= rails)
+        sum += index % rails;
+    return sum % rails;
+}
+
 /* The rail depends on the source alone, so that a block for several ranks of a node takes one way.
- * Where every rank carries a rail, that is the source's own. */
+ */
 int sparse_path_of(const struct sparse_links *links, int most_rails, struct sparse_edge edge,
-                   struct sparse_path *path)
+                   enum sparse_path_kind kind, struct sparse_path *path)
 {
     const struct sparse_layout *layout = links->layout;
     struct sparse_route route = sparse_widest_route(links);
@@ -44,8 +58,11 @@ int sparse_path_of(const struct sparse_links *links, int most_rails, struct spar
         at[1] = at[2] = at[0];
         if (next == node)
             continue;
-        int rail = path->rails[phase] = (edge.source - sparse_node_start(layout, first)) %
-                                        sparse_smaller(most_rails, sparse_rails(links, node, next));
+        int rails = kind == SPARSE_FOR_LARGE ? sparse_rails_with_spares(links, node, next)
+                                             : sparse_rails(links, node, next);
+        int rail = path->rails[phase] =
+            rail_of_source(links, node, next, edge.source - sparse_node_start(layout, first),
+                           sparse_smaller(most_rails, rails));
         at[1] = sparse_node_start(layout, node) + sparse_carrier(links, node, next, rail);
         at[2] = sparse_node_start(layout, next) + sparse_carrier(links, next, node, rail);
         node = next;

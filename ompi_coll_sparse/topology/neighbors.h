@@ -31,6 +31,9 @@ enum { SPARSE_LONGEST_PATH = 2 * 64 + 2 };
 /* The shortest route that the overlay has. */
 struct sparse_route sparse_widest_route(const struct sparse_links *links);
 
+/* Headers and small blocks share few messages. Large blocks spread over the spare rails too. */
+enum sparse_path_kind { SPARSE_FOR_SMALL, SPARSE_FOR_LARGE, SPARSE_PATH_KINDS };
+
 /* Where the block is at first, and after each stage: at a carrier, at the carrier across the link,
  * so again for each further phase of the route, and at the target. A stage may leave it where it
  * is. `rails` has the rail of each phase. Returns the stages. */
@@ -39,6 +42,6 @@ struct sparse_path {
     int rails[SPARSE_LONGEST_PATH / 2];
 };
 int sparse_path_of(const struct sparse_links *links, int most_rails, struct sparse_edge edge,
-                   struct sparse_path *path);
+                   enum sparse_path_kind kind, struct sparse_path *path);
 
 #endif

@@ -169,7 +169,7 @@ int sparse_rail_from(const struct sparse_links *links, int node, int peer, int r
 
 /* The leader keeps the links of the tree, which MPI_Init has opened. The others are dealt out so
  * that the loads end level: first to the other carriers, until they have as many as the leader. */
-int sparse_carrier(const struct sparse_links *links, int node, int peer, int rail)
+static int carrier_by_load(const struct sparse_links *links, int node, int peer, int rail)
 {
     int carriers = sparse_carriers(links, sparse_node_size(links->layout, node));
     if (carriers == 1 || (rail == 0 && in_tree(node, peer)))
@@ -192,4 +192,36 @@ int sparse_carrier(const struct sparse_links *links, int node, int peer, int rai
     turn -= tree_links * (carriers - 1);
     /* Each lap starts one further on, so that evenly spaced peers get different carriers. */
     return (1 + turn + turn / carriers) % carriers;
+}
+
+/* Spare rails are copies of the others. The node's ranks form groups as large as that of the
+ * carriers, and the groups take the copies in turn. */
+static int copies_of_rails(const struct sparse_links *links, int node_size)
+{
+    int carriers = sparse_carriers(links, node_size), rails = rails_of(links, node_size);
+    int load = sparse_larger((links->degree * rails - 1) / carriers + 1,
+                             sparse_log2(links->layout->nodes));
+    return node_size / carriers * sparse_smaller(links->max_peers / load, carriers / rails);
+}
+
+int sparse_rails_with_spares(const struct sparse_links *links, int a, int b)
+{
+    int rails = sparse_rails(links, a, b);
+    if (links->overlay != SPARSE_SPREAD || !sparse_links_complete(links) ||
+        has_rails_for_all(links))
+        return rails;
+    int copies = sparse_smaller(copies_of_rails(links, sparse_node_size(links->layout, a)),
+                                copies_of_rails(links, sparse_node_size(links->layout, b)));
+    return sparse_larger(sparse_smaller(copies * rails, SPARSE_MOST_RAILS), rails);
+}
+
+int sparse_carrier(const struct sparse_links *links, int node, int peer, int rail)
+{
+    int rails = rail ? sparse_rails(links, node, peer) : 1, copy = rail / rails;
+    int carrier = carrier_by_load(links, node, peer, rail % rails);
+    if (copy == 0)
+        return carrier;
+    int size = sparse_node_size(links->layout, node), carriers = sparse_carriers(links, size);
+    int groups = size / carriers;
+    return copy % groups * carriers + (carrier + copy / groups * rails_of(links, size)) % carriers;
 }

@@ -47,6 +47,10 @@ bool sparse_linked(const struct sparse_links *links, int a, int b);
 int sparse_rails(const struct sparse_links *links, int a, int b);
 int sparse_usual_rails(const struct sparse_links *links);
 
+/* The same with the spare rails, which are numbered after those. They fill what `max_peers` leaves,
+ * and are for calls in which a node's traffic may all go to a few of its peers. */
+int sparse_rails_with_spares(const struct sparse_links *links, int a, int b);
+
 /* How many ranks of a node of this size carry links. They are its first ones. */
 int sparse_carriers(const struct sparse_links *links, int node_size);
 

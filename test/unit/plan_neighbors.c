@@ -162,7 +162,8 @@ static void plan(int rank, struct actor *actor)
     require(sparse_plan_start(&actor->plan, &problem), "cannot plan");
 }
 
-static void check(int rank, const struct actor *actor, int call)
+/* Returns the rank's peers on other nodes. */
+static int check(int rank, const struct actor *actor, int call)
 {
     const struct rank *own = &world.ranks[rank];
     const size_t *starts = own->starts[SPARSE_INWARD];
@@ -182,11 +183,13 @@ static void check(int rank, const struct actor *actor, int call)
     require(!world.links.fits || world.links.overlay != SPARSE_SPREAD ||
                 peers <= world.links.max_peers,
             "a rank has too many peers");
+    return peers;
 }
 
 /* Of the last call. */
 struct traffic {
     size_t messages, bytes;
+    int connections;
 };
 
 static struct traffic make_calls(bool steady)
@@ -208,9 +211,11 @@ static struct traffic make_calls(bool steady)
         }
         const char *failure = play(&cast);
         require(!failure, failure);
-        traffic = (struct traffic){cast.network_messages, cast.network_bytes};
+        traffic = (struct traffic){cast.network_messages, cast.network_bytes, 0};
         for (int position = 0; position < world.size; position++)
-            check(sparse_layout_rank(&world.layout, position), &actors[position], call);
+            traffic.connections +=
+                check(sparse_layout_rank(&world.layout, position), &actors[position], call);
+        traffic.connections /= 2;
         for (int position = 0; position < world.size; position++)
             dismiss(&actors[position]);
     }
@@ -255,23 +260,26 @@ static void random_case(void)
     world.problem.collective =
         SPARSE_DENSE_COLLECTIVES + draw(SPARSE_COLLECTIVES - SPARSE_DENSE_COLLECTIVES);
     world.problem.shared_memory = draw(3);
-    world.longest = lengths[draw(size < 8 ? 5 : 4)];
+    world.longest = lengths[draw(size < 8 || !draw(8) ? 5 : 4)];
     world.problem.max_scratch = draw(3) ? world.problem.max_scratch : 8 * world.longest + 1024;
     ((world.cartesian = !draw(3)) ? draw_grid : draw_graph)();
     discover(1 + draw(SPARSE_MOST_RAILS));
     make_calls(false);
 }
 
-/* Every rank of the first of three nodes has an edge to every rank of the second. */
+/* Every rank of the first of eight nodes has an edge to every rank of the second. */
 static struct traffic between_two_nodes(enum sparse_collective collective, size_t bytes)
 {
-    set_up((const uint32_t[]){0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2}, 12, SPARSE_SPREAD, 0);
+    uint32_t nodes[32];
+    for (int rank = 0; rank < 32; rank++)
+        nodes[rank] = rank / 4;
+    set_up(nodes, 32, SPARSE_SPREAD, 0);
     world.problem.collective = collective;
     world.longest = bytes;
     for (int edge = 0; edge < 16; edge++)
         add_edge(edge / 4, 4 + edge % 4);
-    discover(1);
-    for (int rank = 8; rank < 12; rank++)
+    discover(SPARSE_MOST_RAILS);
+    for (int rank = 8; rank < 32; rank++)
         require(world.ranks[rank].neighborhood->count == 0, "a node without edges takes part");
     return make_calls(true);
 }
@@ -287,5 +295,7 @@ int main(void)
     puts("ok the blocks for a node travel in one message");
     require(between_two_nodes(SPARSE_NEIGHBOR_ALLGATHER, 100000).bytes < 401000, "too many bytes");
     puts("ok an allgather's block crosses to a node once");
+    require(between_two_nodes(SPARSE_NEIGHBOR_ALLTOALL, 100000).connections == 4, "too few rails");
+    puts("ok large blocks take the spare rails");
     return EXIT_SUCCESS;
 }

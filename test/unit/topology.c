@@ -86,7 +86,8 @@ static struct sparse_layout nodes_of(int nodes, int fewest, int most)
     return layout;
 }
 
-/* Returns the links of `spread`, or -1 if a rank carries too many, or not those of MPI_Init. */
+/* Returns the links of `spread` without the spare rails, or -1 if a rank carries too many, or not
+ * those of MPI_Init. */
 static int spread_links(int nodes, int fewest, int most, int max_peers)
 {
     struct sparse_layout layout = nodes_of(nodes, fewest, most);
@@ -96,9 +97,10 @@ static int spread_links(int nodes, int fewest, int most, int max_peers)
     for (int node = 0; node < nodes; node++) {
         int carried[LARGEST_NODE] = {0}, parent = node & (node - 1);
         for (int peer = 0; peer < nodes; peer++) {
-            for (int rail = 0;
-                 sparse_linked(&links, node, peer) && rail < sparse_rails(&links, node, peer);
-                 rail++, ends++) {
+            if (!sparse_linked(&links, node, peer))
+                continue;
+            ends += sparse_rails(&links, node, peer);
+            for (int rail = 0; rail < sparse_rails_with_spares(&links, node, peer); rail++) {
                 int carrier = sparse_carrier(&links, node, peer, rail);
                 right = right && carrier < sparse_node_size(&layout, node) &&
                         (++carried[carrier] <= links.max_peers || !links.fits);
@@ -156,7 +158,10 @@ int main(void)
             for (int sizes = 0; sizes < 8 * 4; sizes++)
                 right = right && spread_links(nodes, 1 + sizes / 4, 1 + sizes / 4 + sizes % 4,
                                               max_peers) > 0;
-    report(right, "no rank carries more than max_peers");
+    for (int nodes = 2; nodes <= 300; nodes += 1 + nodes / 4)
+        for (int ranks = 9; ranks <= LARGEST_NODE - 3; ranks += 13)
+            right = right && spread_links(nodes, ranks, ranks + nodes % 4, nodes % 3 * 9) > 0;
+    report(right, "no rank carries more than max_peers, spare rails included");
     right = true;
     for (int nodes = 2; nodes <= 140; nodes++)
         right = right && routes(SPARSE_BY_DIGITS, SPARSE_SPREAD, nodes) &&

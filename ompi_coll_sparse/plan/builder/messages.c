@@ -26,7 +26,7 @@ uint32_t sparse_remote_start(struct sparse_builder *builder, enum sparse_step_ki
 {
     const struct sparse_links *links = &builder->links;
     if (!sparse_linked(links, builder->node, node) ||
-        rail >= sparse_rails(links, builder->node, node) ||
+        rail >= sparse_rails_with_spares(links, builder->node, node) ||
         sparse_carrier(links, builder->node, node, rail) != builder->me)
         sparse_fail(builder, sparse_off_the_overlay);
     int position =

@@ -17,8 +17,7 @@ struct sparse_headers sparse_new_headers(struct sparse_builder *builder, size_t 
                                          size_t traffic, size_t inside)
 {
     size_t each = sparse_max(sparse_min(ALL_HEADERS / traffic, LARGEST_HEADER), SMALLEST_HEADER);
-    size_t word = sizeof(struct sparse_header);
-    each = sparse_max(each / word, 1 + sparse_divide_up(inside, word)) * word;
+    each = sparse_max(each - each % sizeof(struct sparse_header), sparse_header_bytes(inside));
     return (struct sparse_headers){sparse_keep(builder, count, each), each};
 }
 

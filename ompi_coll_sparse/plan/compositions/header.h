@@ -31,6 +31,13 @@ static inline size_t sparse_size_of_code(unsigned code)
 /* Rounds up. */
 unsigned sparse_code_of_size(size_t bytes);
 
+/* The least size of a header that holds a block of `inside` bytes. */
+static inline size_t sparse_header_bytes(size_t inside)
+{
+    size_t word = sizeof(struct sparse_header);
+    return word + sparse_divide_up(inside, word) * word;
+}
+
 /* `count` headers of length 0, of a size that suits `traffic` of them passing a port. They hold
  * blocks of `inside` bytes at least. */
 struct sparse_headers sparse_new_headers(struct sparse_builder *builder, size_t count,

@@ -5,6 +5,9 @@
 /* Even stages stay inside a node, and odd ones cross a link. Blocks that never leave their node
  * have a stage of their own, which runs while the first messages are on the wire. */
 enum { INSIDE_NODE = -2 };
+/* Tuning constant: up to here, a block gains more by sharing a message than by a rail of its own.
+ */
+enum { LARGEST_SMALL_BLOCK = 16 << 10 };
 
 static bool is_one_cargo(const struct sparse_problem *problem, struct sparse_edge a,
                          struct sparse_edge b)
@@ -15,33 +18,61 @@ static bool is_one_cargo(const struct sparse_problem *problem, struct sparse_edg
 }
 
 /* Inside a node, ranks go round the circle as in sparse_direct_alltoall. */
-static void add_legs(struct sparse_legs *legs, struct sparse_cargo *cargo, struct sparse_edge edge,
-                     size_t *room)
+static void add_leg(struct sparse_legs *legs, struct sparse_leg leg, int from, int to)
 {
     struct sparse_builder *builder = legs->h->builder;
     const struct sparse_problem *problem = builder->problem;
+    if (from == to || (from != problem->position && to != problem->position))
+        return;
+    leg.leaves = from == problem->position;
+    int other = leg.leaves ? to : from;
+    if (leg.stage % 2) {
+        leg.peer = sparse_layout_node_at(problem->layout, other);
+        leg.order =
+            sparse_around(leg.peer, -builder->node, problem->layout->nodes) * SPARSE_MOST_RAILS +
+            leg.rail;
+    } else {
+        leg.peer = other - builder->node_start;
+        leg.order = sparse_around(0, to - from, builder->node_size);
+    }
+    leg.stage = leg.cargo->stays_on_node ? INSIDE_NODE : leg.stage;
+    leg.cargo->goes_on = leg.cargo->goes_on || leg.leaves;
+    legs->legs = sparse_grow(builder, legs->legs, legs->leg_count, &legs->leg_room, sizeof leg);
+    legs->legs[legs->leg_count++] = leg;
+}
+
+static struct sparse_path path_of(const struct sparse_legs *legs, struct sparse_edge edge,
+                                  enum sparse_path_kind kind)
+{
     struct sparse_path path;
-    sparse_path_of(&builder->links, problem->neighborhood->most_rails, edge, &path);
+    sparse_path_of(&legs->h->builder->links, legs->h->problem->neighborhood->most_rails, edge, kind,
+                   &path);
+    return path;
+}
+
+static void add_path(struct sparse_legs *legs, struct sparse_cargo *cargo,
+                     const struct sparse_path *path)
+{
     for (int stage = 0; stage < legs->stages; stage++) {
-        int from = path.positions[stage], to = path.positions[stage + 1];
-        if (from == to || (from != problem->position && to != problem->position))
-            continue;
-        struct sparse_leg leg = {cargo->stays_on_node ? INSIDE_NODE : stage,
-                                 .leaves = from == problem->position, .cargo = cargo};
-        int other = leg.leaves ? to : from;
-        if (stage % 2) {
-            leg.peer = sparse_layout_node_at(problem->layout, other);
-            leg.rail = path.rails[stage / 2];
-            leg.order = sparse_around(leg.peer, -builder->node, problem->layout->nodes) *
-                            SPARSE_MOST_RAILS +
-                        leg.rail;
-        } else {
-            leg.peer = other - builder->node_start;
-            leg.order = sparse_around(0, to - from, builder->node_size);
-        }
-        cargo->goes_on = cargo->goes_on || leg.leaves;
-        legs->legs = sparse_grow(builder, legs->legs, legs->leg_count, room, sizeof leg);
-        legs->legs[legs->leg_count++] = leg;
+        int from = path->positions[stage], to = path->positions[stage + 1];
+        int rail = stage % 2 && from != to ? path->rails[stage / 2] : 0;
+        add_leg(legs, (struct sparse_leg){stage, .rail = rail, .cargo = cargo}, from, to);
+    }
+}
+
+/* Each rank that a large block would reach inside a node hears its length from the rank that has
+ * the header at that stage. */
+static void add_header(struct sparse_legs *legs, struct sparse_cargo *cargo,
+                       struct sparse_edge edge)
+{
+    struct sparse_path small = path_of(legs, edge, SPARSE_FOR_SMALL);
+    struct sparse_path large = path_of(legs, edge, SPARSE_FOR_LARGE);
+    add_path(legs, cargo, &small);
+    for (int carrier = 1; carrier < legs->stages; carrier++) {
+        int stage = carrier - carrier % 2;
+        if (large.positions[carrier] != small.positions[carrier])
+            add_leg(legs, (struct sparse_leg){stage, .length_only = true, .cargo = cargo},
+                    small.positions[stage], large.positions[carrier]);
     }
 }
 
@@ -58,7 +89,21 @@ static int by_message_and_cargo(const void *left, const void *right)
     return by_message(a, b) ? by_message(a, b) : (a->cargo > b->cargo) - (a->cargo < b->cargo);
 }
 
-struct sparse_legs sparse_legs_of(const struct sparse_hierarchy *h)
+/* The edges of one cargo may share legs. */
+static void merge_legs(struct sparse_legs *legs)
+{
+    size_t kept = 0;
+    if (legs->leg_count)
+        qsort(legs->legs, legs->leg_count, sizeof *legs->legs, by_message_and_cargo);
+    for (size_t i = 0; i < legs->leg_count; i++) {
+        if (!kept || by_message_and_cargo(&legs->legs[kept - 1], &legs->legs[i]) != 0)
+            legs->legs[kept++] = legs->legs[i];
+        legs->legs[kept - 1].length_only &= legs->legs[i].length_only;
+    }
+    legs->leg_count = kept;
+}
+
+struct sparse_legs sparse_legs_of_headers(const struct sparse_hierarchy *h)
 {
     const struct sparse_problem *problem = h->problem;
     struct sparse_neighborhood *neighborhood = problem->neighborhood;
@@ -66,7 +111,6 @@ struct sparse_legs sparse_legs_of(const struct sparse_hierarchy *h)
         h, sparse_keep(h->builder, neighborhood->count, sizeof *legs.cargoes),
         .stages = 2 * sparse_route_phases(sparse_widest_route(&h->builder->links)) + 1};
     struct sparse_cargo *cargo = NULL;
-    size_t room = 0, kept = 0;
     for (struct sparse_passage *passage = neighborhood->passages;
          passage < neighborhood->passages + neighborhood->count; passage++) {
         struct sparse_edge edge = passage->edge;
@@ -79,14 +123,29 @@ struct sparse_legs sparse_legs_of(const struct sparse_hierarchy *h)
                                    sparse_layout_node_at(problem->layout, edge.target);
         }
         cargo->passage_count++;
-        add_legs(&legs, cargo, edge, &room);
+        add_header(&legs, cargo, edge);
     }
-    if (legs.leg_count)
-        qsort(legs.legs, legs.leg_count, sizeof *legs.legs, by_message_and_cargo);
-    for (size_t i = 0; i < legs.leg_count; i++)
-        if (!kept || by_message_and_cargo(&legs.legs[kept - 1], &legs.legs[i]) != 0)
-            legs.legs[kept++] = legs.legs[i];
-    legs.leg_count = kept;
+    merge_legs(&legs);
+    return legs;
+}
+
+struct sparse_legs sparse_legs_of_payloads(const struct sparse_legs *of_headers)
+{
+    struct sparse_legs legs = {of_headers->h, of_headers->cargoes,
+                               .cargo_count = of_headers->cargo_count,
+                               .stages = of_headers->stages};
+    for (struct sparse_cargo *cargo = legs.cargoes; cargo < legs.cargoes + legs.cargo_count;
+         cargo++) {
+        size_t bytes = sparse_payload_bytes(cargo->header, 0);
+        cargo->goes_on = false;
+        for (size_t i = 0; bytes && i < cargo->passage_count; i++) {
+            struct sparse_path path =
+                path_of(&legs, cargo->passages[i].edge,
+                        bytes > LARGEST_SMALL_BLOCK ? SPARSE_FOR_LARGE : SPARSE_FOR_SMALL);
+            add_path(&legs, cargo, &path);
+        }
+    }
+    merge_legs(&legs);
     return legs;
 }
 
@@ -101,7 +160,9 @@ static const struct sparse_leg *queue_stage(const struct sparse_legs *legs, stru
         struct sparse_row row =
             sparse_whole_row(sparse_temporary(team.builder, count, sizeof *row.blocks), count);
         for (int i = 0; i < count; i++)
-            row.blocks[i] = first[i].cargo->here;
+            row.blocks[i] =
+                sparse_window(first[i].cargo->here, 0,
+                              first[i].length_only ? sizeof(struct sparse_header) : SIZE_MAX);
         team.first_rail = first->rail;
         if (first->leaves) {
             sparse_send_row(&team, first->peer, row);
@@ -127,6 +188,7 @@ void sparse_take_legs(const struct sparse_legs *legs)
     struct sparse_team nodes = sparse_held_by(&h->nodes, h->builder->me);
     const struct sparse_leg *next = legs->legs;
     nodes.rails = 1; /* each leg has its own */
+    nodes.exact_rails = true;
     while (next < legs->legs + legs->leg_count && next->stage == INSIDE_NODE)
         next++;
     if (legs->stages == 1)

@@ -19,7 +19,8 @@ struct sparse_cargo {
 struct sparse_leg {
     int stage, order; /* the same at both ends */
     bool leaves;
-    int peer, rail; /* a member of the node, or a node */
+    bool length_only; /* of a header, for a rank that may have to carry the block */
+    int peer, rail;   /* a member of the node, or a node */
     struct sparse_cargo *cargo;
 };
 
@@ -27,12 +28,14 @@ struct sparse_legs {
     const struct sparse_hierarchy *h;
     struct sparse_cargo *cargoes;
     struct sparse_leg *legs; /* by stage, and in the order in which they are queued */
-    size_t cargo_count, leg_count;
+    size_t cargo_count, leg_count, leg_room;
     int stages;
 };
 
 /* Lasts as long as the builder. The headers have yet to be set. */
-struct sparse_legs sparse_legs_of(const struct sparse_hierarchy *h);
+struct sparse_legs sparse_legs_of_headers(const struct sparse_hierarchy *h);
+/* For the same cargoes, once their headers have arrived. */
+struct sparse_legs sparse_legs_of_payloads(const struct sparse_legs *of_headers);
 
 /* Moves what each cargo has `here` along all legs. */
 void sparse_take_legs(const struct sparse_legs *legs);

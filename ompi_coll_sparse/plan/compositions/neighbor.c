@@ -13,7 +13,7 @@ enum { COPIES = 6 };
 
 struct neighbor {
     struct sparse_hierarchy *h;
-    struct sparse_legs legs;
+    struct sparse_legs legs, payload_legs;
     uint64_t edition; /* of the neighbourhood, as the headers have their sizes */
 };
 
@@ -61,10 +61,7 @@ static size_t piece_between_nodes(const struct neighbor *call)
 
 static size_t header_bytes(const struct sparse_cargo *cargo)
 {
-    size_t word = sizeof(struct sparse_header);
-    return word +
-           sparse_divide_up(sparse_max(sparse_expected_block(cargo->history), LEAST_INSIDE), word) *
-               word;
+    return sparse_header_bytes(sparse_max(sparse_expected_block(cargo->history), LEAST_INSIDE));
 }
 
 /* In the order in which they first leave or arrive, so that a message's lie side by side. */
@@ -138,7 +135,7 @@ static void move_pieces(void *context, size_t index)
             place = own_block(problem, cargo->passages, SPARSE_INWARD);
         cargo->here = piece_in(place, cargo, index);
     }
-    sparse_take_legs(&call->legs);
+    sparse_take_legs(&call->payload_legs);
     for (struct sparse_cargo *cargo = call->legs.cargoes; cargo < end; cargo++) {
         for (size_t i = 0; i < cargo->passage_count; i++) {
             struct sparse_block place = own_block(problem, &cargo->passages[i], SPARSE_INWARD);
@@ -159,6 +156,7 @@ static void move_blocks(void *context)
             segments, sparse_divide_up(sparse_payload_bytes(cargo->header, 0), piece_of(cargo)));
     }
     sparse_hierarchy_resume(call->h);
+    call->payload_legs = sparse_legs_of_payloads(&call->legs);
     sparse_plan_once(call->h->builder, read_headers, call);
     if (segments)
         sparse_pipeline(call->h->builder, call->h->schedule, segments, move_pieces, call);
@@ -198,7 +196,7 @@ void sparse_plan_neighbor(struct sparse_builder *builder)
         .rails =
             sparse_smaller(problem->neighborhood->most_rails, sparse_usual_rails(&builder->links)),
         .message = h->nodes.message};
-    call->legs = sparse_legs_of(h);
+    call->legs = sparse_legs_of_headers(h);
     call->edition = problem->neighborhood->edition;
     place_headers(call);
     sparse_plan_once(builder, move_headers, call);

@@ -81,7 +81,8 @@ static void start(const struct sparse_team *team)
     for (struct sparse_transfer *transfer = transfers; transfer < transfers + count; transfer++) {
         if (transfer->way == SPARSE_AT_HAND)
             continue;
-        transfer->rail %= sparse_rails(&builder->links, builder->node, transfer->peer);
+        if (!team->exact_rails)
+            transfer->rail %= sparse_rails(&builder->links, builder->node, transfer->peer);
         transfer->carrier =
             sparse_carrier(&builder->links, builder->node, transfer->peer, transfer->rail);
         if (transfer->way == SPARSE_INCOMING && transfer->carrier == builder->me)

@@ -62,6 +62,7 @@ struct sparse_team {
     size_t message; /* longer ones are cut */
     size_t stripe;  /* a message is cut for up to `rails` rails, if each gets this much */
     int rails, first_rail;
+    bool exact_rails;          /* a transfer's rail exists, and may be a spare one */
     struct sparse_fold **fold; /* keeps what a reduction in rank order has worked out */
 };
 
