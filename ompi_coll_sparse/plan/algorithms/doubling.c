@@ -141,6 +141,8 @@ static struct sparse_cost cost(const struct sparse_model *model, enum sparse_col
     for (int groups; size > 1; size = (size + groups - 1) / groups) {
         groups = sparse_smaller(radix, size);
         bool uneven = stage == SPARSE_ALLREDUCE && size % groups;
+        /* In a scan the first members wait for nobody, and so send all their rounds at once. */
+        cost.time += stage == SPARSE_SCAN ? cost.port : 0;
         sparse_cost_round(&cost, model, groups - 1 + (uneven ? size % groups : 0), bytes,
                           SPARSE_BOTH_WAYS);
     }

@@ -24,7 +24,7 @@ size_t sparse_largest_part(const struct sparse_layout *layout, const struct spar
 double sparse_vacant_share(const struct sparse_layout *layout, const struct sparse_buffer *buffer)
 {
     double room = (double)sparse_largest_part(layout, buffer) * (double)sparse_window_count(layout);
-    return 1 - (double)sparse_bytes_before(buffer, layout->ranks) / room;
+    return room ? 1 - (double)sparse_bytes_before(buffer, layout->ranks) / room : 0;
 }
 
 /* The part of a block that has `before` bytes ahead of it in what is cut into windows. */

@@ -116,10 +116,10 @@ struct sparse_demand sparse_gather_demand(const struct sparse_problem *problem, 
 {
     const struct sparse_layout *layout = problem->layout;
     size_t copies = layout->nodes > 1 ? 4 : 3 * (size_t)layout->ranks;
-    return (struct sparse_demand){
-        sparse_gathers(problem) ? SPARSE_GATHER : SPARSE_SCATTER,
-        sparse_largest_part(layout, &(struct sparse_buffer){.block = block}), 1,
-        .node_copies = copies};
+    struct sparse_buffer buffer = {.block = block};
+    return (struct sparse_demand){sparse_gathers(problem) ? SPARSE_GATHER : SPARSE_SCATTER,
+                                  sparse_largest_part(layout, &buffer), 1, .node_copies = copies,
+                                  .vacant = sparse_vacant_share(layout, &buffer)};
 }
 
 void sparse_gather_or_scatter(struct sparse_hierarchy *h, const struct sparse_buffer *buffer)

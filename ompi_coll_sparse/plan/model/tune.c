@@ -8,11 +8,11 @@
 enum { NODE_SEGMENT = 128 << 10, UNKNOWN_SEGMENT = 512 << 10, SMALLEST_SEGMENT = 8 << 10 };
 /* A call in the background may get through only one segment in a visit. */
 enum { BACKGROUND_SEGMENT = 4 << 20, BACKGROUND_SEGMENTS = 4 };
-enum { SMALLEST_PART = 4 << 10, MANY_NODES = 128 };
+enum { SMALLEST_PART = 4 << 10, SMALL_NODE = 4, MANY_NODES = 128 };
 enum { SMALLEST_STRIPE = 4 << 10, SMALLEST_FIXED_STRIPE = 256, FEWEST_BANKS = 3 };
 /* The bytes a second that a segment passes through the stages inside a node. */
 static const double NODE_RATE = 10e9;
-static const double LOAD_WEIGHT = 2, PORT_WEIGHT = 0.125;
+static const double LOAD_WEIGHT = 0.5, PORT_WEIGHT = 0.125;
 
 /* Delegated counts are ints. */
 enum { LARGEST_SCRATCH = 1 << 30 };
@@ -99,6 +99,18 @@ static size_t operands_in_message(const struct sparse_problem *problem)
     return problem->fixed_order ? 8 * (size_t)sparse_log2(layout->ranks) : 4;
 }
 
+/* What a segment takes from other work, in seconds. */
+static double cost_to_others(const struct search *search, struct sparse_cost cost)
+{
+    const struct sparse_layout *layout = search->problem->layout;
+    /* Calls in the background may come many at a time, and then share the port. */
+    double port = search->problem->background ? PORT_WEIGHT * cost.port : 0;
+    /* Messages that are shared out keep the carriers busy, who are most of a small node. */
+    double share = (double)SMALL_NODE * layout->nodes /
+                   sparse_larger(layout->ranks, SMALL_NODE * layout->nodes);
+    return port + (search->model.carriers > 1 ? LOAD_WEIGHT * cost.load * share * share : 0);
+}
+
 static double pipeline_time(const struct search *search, struct sparse_cost cost,
                             struct sparse_schedule schedule)
 {
@@ -113,22 +125,24 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
     if (stage == SPARSE_ALLREDUCE) /* up through the node, and down again */
         in_node *= 2;
     /* Ranks wait for each other a little in every segment. */
+    const struct sparse_network *network = &search->model.network;
     double gap = sparse_longer(sparse_longer(cost.port, cost.connection), cost.work + in_node) +
-                 search->model.network.overhead;
+                 network->overhead;
     /* A segment starts an exchange once the one two before it has ended that. Rounds that get no
      * lag of their own hold up the pipeline together. */
-    size_t stalls = schedule.lags ? (segments - 1) / 2 : segments - 1;
+    size_t stalls =
+        schedule.lags ? (segments - 1 + (segments > 2 && cost.lags > 1)) / 2 : segments - 1;
     double stall =
         cost.overlapped * sparse_larger(cost.lags - schedule.lags, 1) / sparse_larger(cost.lags, 1);
-    /* Calls in the background may come many at a time, and then share the port. */
-    cost.time += search->problem->background ? PORT_WEIGHT * cost.port * (double)segments : 0;
-    /* Messages that are shared out are not free: they keep the ranks from their other work. */
-    const struct sparse_layout *layout = search->problem->layout;
-    double load = search->model.carriers > 1 ? cost.load * LOAD_WEIGHT * layout->nodes /
-                                                   sparse_larger(layout->ranks, 4 * layout->nodes)
-                                             : 0;
-    return cost.time + in_node + (double)segments * load +
-           sparse_longer((double)(segments - 1) * gap, (double)stalls * stall);
+    /* In a row of exchanges, the next segment uses the port while this one waits out a latency. It
+     * then trails by less than a gap, until the port never rests. */
+    bool only_exchanges = cost.lags > 1 && cost.overlapped >= cost.time;
+    double trail = only_exchanges ? gap * (cost.lags - 1) / cost.lags : gap;
+    double time =
+        cost.time + in_node + sparse_longer((double)(segments - 1) * trail, (double)stalls * stall);
+    if (only_exchanges)
+        time = sparse_longer(time, network->latency + network->overhead + (double)segments * gap);
+    return time + (double)segments * cost_to_others(search, cost);
 }
 
 /* Returns the segment that it has tried. */
@@ -278,9 +292,11 @@ static struct sparse_model model_of(const struct sparse_problem *problem,
     const struct sparse_network *network = &problem->network;
     const struct sparse_layout *layout = problem->layout;
     size_t message = choice->message ? choice->message : network->eager;
-    /* A rail is worth a message of its own once that takes a good part of a latency. */
+    /* A rail is worth a message of its own once that takes a good part of a latency. The
+     * more peers there are, the more of the port their first rails fill. */
     size_t stripe =
-        sparse_max((size_t)(network->latency * network->connection / 5), SMALLEST_STRIPE);
+        sparse_max((size_t)(network->latency * network->connection / 5), SMALLEST_STRIPE) *
+        sparse_smaller(links->degree, SPARSE_MOST_RAILS);
     return (struct sparse_model){
         .network = *network,
         .nodes = layout->nodes,
