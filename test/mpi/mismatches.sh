@@ -49,6 +49,11 @@ check usual "a communicator's roots, in MPI_Finalize" stops two_roots_of_a_dupli
 check usual "a freed communicator's roots, in MPI_Finalize" \
     stops two_roots_of_a_freed_duplicate "a call of a communicator .* freed.*" 2
 check usual "a last call that one rank skips" skipped_last_call
+halo='call 2 of the ring:.* rank 4 \(node2\) (is )?in'
+check usual "a neighbour collective that one rank skips" stops skipped_halo "$halo barrier.*" 2,1,2
+check usual "another neighbour collective" stops gathered_halo "$halo neighbor_allgather.*" 2,1,2
+check usual "a neighbour's block that is too long" \
+    stops longer_halo "$halo neighbor_alltoall and sends more than rank . expects" 2,1,2
 
 # On 2,1,2, messages between the nodes pass through ranks that have no part in the mismatch.
 some=3

@@ -21,6 +21,12 @@ within_bound() {
     (($(sed -En 's/^peers.* most=([0-9]+).*/\1/p' report) <= $2)) || complain "$(grep ^peers report)"
 }
 
+# The six links of a node give its two ranks three each, and the spare rails as many again.
+within_spare_rails() {
+    exchanges 7x2
+    has '^peers.* most=[4-6] ' report
+}
+
 to_another_component() {
     rules 'neighbor_alltoallv global * * previous' '* inter_node * * tuned' 'include default'
     launch 2,1 report=report -- communicators neighbours
@@ -33,6 +39,7 @@ check usual "5 ranks" exchanges 5
 check quick "3,1,2" exchanges 3,1,2
 check usual "2x4, round-robin" exchanges 2x4 round_robin
 check usual "more ranks than carriers" with ints=20000 exchanges 11,9
+check usual "spare rails" with ints=40000 within_spare_rails
 check quick "two hops" within_bound 2,1,1,3,1,2,1,1 5
 check usual "ring_tree" with ints=20000 exchanges 2,1,1,3,1,2 overlay=ring_tree
 check usual "small max_scratch" with ints=20000 exchanges 2,3 max_scratch=32k

@@ -247,6 +247,46 @@ static void late_in_calls(enum sparse_collective collective)
     MPI_Comm_free(&comm);
 }
 
+enum halo_fault { HALO_SKIPPED, HALO_GATHERED, HALO_LONGER, HALO_LATE };
+
+/* On a ring. The first call is right, and a barrier follows the second. */
+static void faulty_halo(enum halo_fault fault)
+{
+    MPI_Comm ring;
+    int sent[4] = {0}, received[4], count = is_late() && fault == HALO_LONGER ? 2 : 1;
+    MPI_Cart_create(WORLD, 1, (int[]){size_of(WORLD)}, (int[]){true}, false, &ring);
+    MPI_Comm_set_name(ring, "the ring");
+    MPI_Neighbor_alltoall(sent, 1, MPI_INT, received, 1, MPI_INT, ring);
+    if (fault == HALO_LATE)
+        linger();
+    if (is_late() && fault == HALO_GATHERED)
+        MPI_Neighbor_allgather(sent, 1, MPI_INT, received, 1, MPI_INT, ring);
+    else if (!is_late() || fault != HALO_SKIPPED)
+        MPI_Neighbor_alltoall(sent, count, MPI_INT, received, count, MPI_INT, ring);
+    MPI_Barrier(ring);
+    MPI_Comm_free(&ring);
+}
+
+static void skipped_halo(void)
+{
+    faulty_halo(HALO_SKIPPED);
+}
+
+static void gathered_halo(void)
+{
+    faulty_halo(HALO_GATHERED);
+}
+
+static void longer_halo(void)
+{
+    faulty_halo(HALO_LONGER);
+}
+
+static void late_halo(void)
+{
+    faulty_halo(HALO_LATE);
+}
+
 static void late_allreduces(void)
 {
     late_in_calls(SPARSE_ALLREDUCE);
@@ -285,6 +325,10 @@ int main(int argc, char **argv)
                                                 SCENARIO(two_roots_of_a_request),
                                                 SCENARIO(two_roots_of_a_duplicate),
                                                 SCENARIO(two_roots_of_a_freed_duplicate),
-                                                SCENARIO(skipped_last_call)};
+                                                SCENARIO(skipped_last_call),
+                                                SCENARIO(skipped_halo),
+                                                SCENARIO(gathered_halo),
+                                                SCENARIO(longer_halo),
+                                                SCENARIO(late_halo)};
     return run_scenarios(argc, argv, scenarios, LENGTH(scenarios));
 }

@@ -42,6 +42,11 @@ behind_another_wait() {
     counts 1 "$stalled"
 }
 
+late_neighbor() {
+    waits late_halo 2,1,2
+    has "$stalled neighbor_alltoall, call 2 of the ring: rank 4 \(node2\) $absent"
+}
+
 several() {
     waits blocking 3x4 -x "LATE=2 9"
     has "rank 2 \(node0\) $absent"
@@ -90,6 +95,7 @@ check usual "a reader that leaves no room" names in_many_bcasts 1 '.*' 3 -x WARM
 check full "a receiver that leaves no room" names in_many_bcasts 1 node1 2x1
 check usual "ranks that wait are no cause" behind_another_wait
 check usual "several ranks" several
+check usual "a late neighbour" late_neighbor
 check usual "a stage of another component" ruled "$to_tuned" names blocking 3 node1 2x2
 check usual "a call of another component" handed_on
 check quick "a stopped rank" stopped

@@ -194,13 +194,12 @@ SPARSE_INLINE bool sparse_link_receive(const struct sparse_channel *channel,
             return false;
         sparse_pause();
     }
-    uint64_t flags = stamp;
-    if (SPARSE_LIKELY(!(flags & (SPARSE_STAMP_SLOT | SPARSE_STAMP_CMA)))) {
-        *fragment = (struct sparse_fragment){cell->payload, 0, flags & SPARSE_STAMP_LENGTH, flags};
+    if (SPARSE_LIKELY(!(stamp & (SPARSE_STAMP_SLOT | SPARSE_STAMP_CMA)))) {
+        *fragment = (struct sparse_fragment){cell->payload, 0, stamp & SPARSE_STAMP_LENGTH, stamp};
         return true;
     }
-    *fragment = (struct sparse_fragment){NULL, cell->elsewhere.where, cell->elsewhere.bytes, flags};
-    if (flags & SPARSE_STAMP_SLOT) {
+    *fragment = (struct sparse_fragment){NULL, cell->elsewhere.where, cell->elsewhere.bytes, stamp};
+    if (stamp & SPARSE_STAMP_SLOT) {
         fragment->data = link->their_slots ? link->their_slots + fragment->where : NULL;
         link->slot_gap = fragment->where - link->slot_end;
         link->slot_end = fragment->where + sparse_in_lines(fragment->bytes);
