@@ -143,6 +143,16 @@ int sparse_usual_rails(const struct sparse_links *links)
     return rails_between(links, smallest_node(links->layout), links->layout->largest_node);
 }
 
+/* Only a few nodes can have more than one. */
+int sparse_fewest_rails(const struct sparse_links *links)
+{
+    int fewest = sparse_usual_rails(links);
+    for (int a = 1; fewest > 1 && a < links->layout->nodes; a++)
+        for (int b = 0; b < a; b++)
+            fewest = sparse_smaller(fewest, sparse_rails(links, a, b));
+    return fewest;
+}
+
 int sparse_carriers(const struct sparse_links *links, int node_size)
 {
     if (links->overlay != SPARSE_SPREAD)

@@ -43,9 +43,10 @@ static inline bool sparse_links_complete(const struct sparse_links *links)
 
 bool sparse_linked(const struct sparse_links *links, int a, int b);
 
-/* How many links join two linked nodes; and how many the smallest nodes have between them. */
+/* How many links join two linked nodes; the smallest and the largest node; and any two at least. */
 int sparse_rails(const struct sparse_links *links, int a, int b);
 int sparse_usual_rails(const struct sparse_links *links);
+int sparse_fewest_rails(const struct sparse_links *links);
 
 /* The same with the spare rails, which are numbered after those. They fill what `max_peers` leaves,
  * and are for calls in which a node's traffic may all go to a few of its peers. */
@@ -57,8 +58,8 @@ int sparse_carriers(const struct sparse_links *links, int node_size);
 /* The index, on `node`, of the rank that carries this rail to `peer`. */
 int sparse_carrier(const struct sparse_links *links, int node, int peer, int rail);
 
-/* Where each rank of `node` carries several rails to `peer`: that rank's rail of this number. Take
- * it modulo the rails in use. */
+/* Where each rank of `node` uses several rails to `peer`: that rank's rail of this number, which it
+ * carries if there are enough. Take it modulo the rails in use. */
 int sparse_rail_from(const struct sparse_links *links, int node, int peer, int rank, int number);
 
 #endif

@@ -67,6 +67,11 @@ between() {
 between 'alltoall on 1024x64' estimated_time_us 21970000 66000000 -l 1024x64 alltoall 64k
 between 'allreduce on 4096x64' estimated_time_us 10 1000 -l 4096x64 allreduce 64k
 
+# The nodes of three and of four ranks have twelve blocks for each other, and three rails.
+between 'an alltoall loads its rails evenly' busiest_link_bytes 400000 400000 \
+    -l 3,1,4,2 -n auto alltoall 100000
+between 'an alltoallv may be large, and gets all rails' connections 12 18 -l 4x2 -n auto alltoallv 100000
+
 # A scan over dealt ranks is a chain through all of them. It has as many rounds, or is refused.
 between 'a chain is played whole' rounds 511 100000 -l 64x8 --round-robin scan 1m
 refuses 'a chain that is too long' 1 'no sound estimate' simulate -l 16384x8 --round-robin scan 1m

@@ -115,7 +115,11 @@ struct sparse_cost sparse_bruck_cost(const struct sparse_model *model, int membe
         /* A message may have the largest part, but its others are of the usual size. */
         double others = (parts / peers - 1) * (1 - model->vacant);
         double traffic = cost.traffic + 2 * parts * part;
-        sparse_cost_round(&cost, model, peers, part * (1 + others), SPARSE_BOTH_WAYS);
+        /* At first, nodes with few rails have only their own small parts to send. */
+        struct sparse_model round = *model;
+        if (index == 0)
+            round.fewest_rails = sparse_model_of_parts(model).fewest_rails;
+        sparse_cost_round(&cost, &round, peers, part * (1 + others), SPARSE_BOTH_WAYS);
         cost.traffic = traffic;
     }
     return cost;

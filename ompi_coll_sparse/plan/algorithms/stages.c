@@ -189,6 +189,7 @@ struct sparse_cost sparse_stage_cost(const struct sparse_algorithm_code *code,
                                      double bytes)
 {
     double all = bytes * model->nodes, part = sparse_cost_part(model, bytes, model->nodes);
+    struct sparse_model of_parts = sparse_model_of_parts(model);
 #define COST(function, STAGE, bytes) plain_cost(code, code->function, model, SPARSE_##STAGE, bytes)
     switch (stage) {
     case SPARSE_BCAST:
@@ -217,7 +218,7 @@ struct sparse_cost sparse_stage_cost(const struct sparse_algorithm_code *code,
                                     COST(allgather, ALLGATHER, part));
         return up_and_down(code, model, COST(reduce, REDUCE, bytes), COST(bcast, BCAST, bytes));
     default:
-        return route_cost(code, model, bytes);
+        return route_cost(code, &of_parts, bytes);
     }
 #undef COST
 }

@@ -160,9 +160,7 @@ struct sparse_cost sparse_tree_cost(const struct sparse_model *model, enum spars
     struct sparse_cost cost = {0};
     int nodes = model->nodes, radix = kind == SPARSE_STAR ? nodes : model->radix;
     bool in_parts = stage == SPARSE_GATHER || stage == SPARSE_SCATTER;
-    /* The largest part decides what a connection takes, but the mean what the port does. */
-    struct sparse_model of_parts = *model;
-    of_parts.network.bandwidth /= 1 - model->vacant;
+    struct sparse_model of_parts = sparse_model_of_parts(model);
     model = in_parts ? &of_parts : model;
     if (stage == SPARSE_SCATTER && kind != SPARSE_CHAIN && bytes >= CUT_THROUGH_PART)
         return cut_through_cost(model, radix, bytes);

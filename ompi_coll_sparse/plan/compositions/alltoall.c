@@ -124,13 +124,39 @@ static void measure_equal(const struct sparse_router *router, int source, int fi
         blocks[i].bytes = ((const struct sparse_alltoall *)router)->block;
 }
 
+/* Of the largest node's traffic, if all were as large. */
+static double vacant_share(const struct sparse_layout *layout)
+{
+    double others = (double)layout->largest_node * (layout->nodes - 1);
+    return layout->runs ? 1 - (layout->ranks - layout->largest_node) / others : 0;
+}
+
+/* A source that keeps to one rail can often send its own bundles, so only the rails that lighten
+ * the busiest one are worth having. But if that one would hold up the port, sources use several. */
+static void choose_rails(struct sparse_router *router, size_t between_nodes)
+{
+    const struct sparse_hierarchy *h = router->h;
+    const struct sparse_network *network = &h->problem->network;
+    int ranks = h->problem->layout->largest_node, rails = h->nodes.rails;
+    if (!sparse_has_trait(h->problem->collective, SPARSE_UNSIZED))
+        rails = (int)sparse_max(sparse_min(rails, between_nodes / h->nodes.stripe), 1);
+    int sources = (int)sparse_divide_up(ranks, rails), shares = sparse_larger(rails / ranks, 1);
+    bool holds_up_port =
+        sources * network->bandwidth > (h->problem->layout->ranks - ranks) * network->connection;
+    while (rails < ranks && holds_up_port && ranks * shares % rails)
+        shares++;
+    router->rails_of_source = shares;
+    router->rails = sparse_smaller((int)sparse_divide_up(ranks, sources) * shares, rails);
+}
+
 bool sparse_alltoall_prepare(struct sparse_builder *builder, struct sparse_alltoall *call,
                              size_t block)
 {
     const struct sparse_layout *layout = builder->problem->layout;
     size_t between_nodes = block * layout->largest_node * layout->largest_node;
     struct sparse_hierarchy *h = call->h = sparse_hierarchy(
-        builder, (struct sparse_demand){SPARSE_ALLTOALL, between_nodes, 1, 1, .one_segment = true});
+        builder, (struct sparse_demand){SPARSE_ALLTOALL, between_nodes, 1, 1, .one_segment = true,
+                                        .vacant = vacant_share(layout)});
     struct sparse_route route = {h->nodes.algorithm->route, h->nodes.size, h->nodes.radix};
     if (layout->nodes == 1 || (sparse_nodes_are_ranks(h) && route.kind == SPARSE_BY_DIGITS &&
                                sparse_route_phases(route) == 1)) {
@@ -143,7 +169,6 @@ bool sparse_alltoall_prepare(struct sparse_builder *builder, struct sparse_allto
         h->node,
         sparse_held_by(&h->nodes, sparse_is_delegated(&h->nodes) ? 0 : builder->me),
         route,
-        .rails = (int)sparse_max(sparse_min(h->nodes.rails, between_nodes / h->nodes.stripe), 1),
         .in_place = builder->problem->in_place,
         .outgoing = users_outgoing,
         .incoming = users_incoming,
@@ -153,10 +178,7 @@ bool sparse_alltoall_prepare(struct sparse_builder *builder, struct sparse_allto
         router->node.transport = &sparse_by_component;
     if (sparse_is_delegated(&router->nodes))
         router->nodes.transport = &sparse_by_component;
-    /* Sources keep to their rails, so only those that lighten the busiest one are worth having. */
-    size_t sources = sparse_divide_up(layout->largest_node, router->rails);
-    router->rails_of_source = sparse_larger(router->rails / layout->largest_node, 1);
-    router->rails = (int)sparse_divide_up(layout->largest_node, sources) * router->rails_of_source;
+    choose_rails(router, between_nodes);
     /* The router gives each message its rail. */
     router->nodes.rails = 1;
     return true;

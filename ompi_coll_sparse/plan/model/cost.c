@@ -24,7 +24,8 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
         work = sparse_longer(work, (double)(peers * rails * messages) * HANDOVER +
                                        peers * bytes / HOLDER_RATE);
     double port = peers * bytes / network->bandwidth;
-    double connection = bytes / (double)rails / network->connection;
+    double connection = bytes / (double)rails *
+                        (double)sparse_divide_up(rails, model->fewest_rails) / network->connection;
     /* Passing messages to their carriers and back takes about as long as one overhead. */
     double fixed = (model->carriers > 1 ? 2 : 1) * network->overhead;
     double wire = sparse_longer(port, connection) + network->overhead;
@@ -65,6 +66,15 @@ struct sparse_cost sparse_cost_times(struct sparse_cost cost, int times)
     return (struct sparse_cost){cost.time * times,       cost.port * times, cost.connection * times,
                                 cost.work * times,       cost.load * times, cost.traffic * times,
                                 cost.overlapped * times, cost.lags * times};
+}
+
+struct sparse_model sparse_model_of_parts(const struct sparse_model *model)
+{
+    struct sparse_model of_parts = *model;
+    of_parts.network.bandwidth /= 1 - model->vacant;
+    if (model->vacant > 0)
+        of_parts.fewest_rails = model->rails;
+    return of_parts;
 }
 
 double sparse_cost_part(const struct sparse_model *model, double bytes, int count)

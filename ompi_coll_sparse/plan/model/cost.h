@@ -9,7 +9,8 @@
 struct sparse_model {
     struct sparse_network network;
     int nodes, radix;
-    int carriers, rails;          /* of a node, and between two nodes */
+    int carriers, rails; /* of a node, and between two nodes */
+    int fewest_rails;    /* two small nodes may have fewer, which then take several stripes */
     size_t stripe, message, unit; /* as in a team */
     bool all_pairs;
     double vacant; /* as in a demand */
@@ -42,6 +43,10 @@ void sparse_cost_round(struct sparse_cost *cost, const struct sparse_model *mode
 struct sparse_cost sparse_cost_then(struct sparse_cost first, struct sparse_cost second);
 struct sparse_cost sparse_cost_beside(struct sparse_cost first, struct sparse_cost second);
 struct sparse_cost sparse_cost_times(struct sparse_cost cost, int times);
+
+/* For rounds in which what a node sends and gets grows with its ranks. The largest nodes then
+ * decide what a connection takes, but the mean part what a port does. */
+struct sparse_model sparse_model_of_parts(const struct sparse_model *model);
 
 /* The largest part of a vector that is cut into `count`. */
 double sparse_cost_part(const struct sparse_model *model, double bytes, int count);
