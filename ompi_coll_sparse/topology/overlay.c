@@ -209,8 +209,8 @@ static int carrier_by_load(const struct sparse_links *links, int node, int peer,
 static int copies_of_rails(const struct sparse_links *links, int node_size)
 {
     int carriers = sparse_carriers(links, node_size), rails = rails_of(links, node_size);
-    int load = sparse_larger((links->degree * rails - 1) / carriers + 1,
-                             sparse_log2(links->layout->nodes));
+    int tree_links = sparse_larger(sparse_log2(links->layout->nodes), 1);
+    int load = sparse_larger((links->degree * rails - 1) / carriers + 1, tree_links);
     return node_size / carriers * sparse_smaller(links->max_peers / load, carriers / rails);
 }
 
