@@ -129,20 +129,16 @@ static double pipeline_time(const struct search *search, struct sparse_cost cost
     double gap = sparse_longer(sparse_longer(cost.port, cost.connection), cost.work + in_node) +
                  network->overhead;
     /* A segment starts an exchange once the one two before it has ended that. Rounds that get no
-     * lag of their own hold up the pipeline together. */
-    size_t stalls =
-        schedule.lags ? (segments - 1 + (segments > 2 && cost.lags > 1)) / 2 : segments - 1;
-    double stall =
-        cost.overlapped * sparse_larger(cost.lags - schedule.lags, 1) / sparse_larger(cost.lags, 1);
-    /* In a row of exchanges, the next segment uses the port while this one waits out a latency. It
-     * then trails by less than a gap, until the port never rests. */
-    bool only_exchanges = cost.lags > 1 && cost.overlapped >= cost.time;
-    double trail = only_exchanges ? gap * (cost.lags - 1) / cost.lags : gap;
-    double time =
-        cost.time + in_node + sparse_longer((double)(segments - 1) * trail, (double)stalls * stall);
-    if (only_exchanges)
-        time = sparse_longer(time, network->latency + network->overhead + (double)segments * gap);
-    return time + (double)segments * cost_to_others(search, cost);
+     * lag of their own hold up every segment. */
+    size_t stalls = sparse_max((segments - 1 + (segments > 2 && cost.lags > 1)) / 2,
+                               (segments - 1) * sparse_larger(cost.lags - schedule.lags, 0));
+    double stall = cost.overlapped / sparse_larger(cost.lags, 1);
+    /* In a row of exchanges, the next segments use the port while the first waits out a latency. */
+    double others = (double)(segments - 1) * gap;
+    if (cost.lags > 1 && cost.overlapped >= cost.time)
+        others = sparse_longer(others - network->latency, others * (cost.lags - 1) / cost.lags);
+    return cost.time + in_node + sparse_longer(others, (double)stalls * stall) +
+           (double)segments * cost_to_others(search, cost);
 }
 
 /* Returns the segment that it has tried. */
