@@ -79,7 +79,7 @@ rails() {
 # Left to Open MPI, a rank whose connections are not counted would make one call a tick: a second.
 sockets_are_polled() {
     shim=faulty limit=30 job 3x3 -x FAULT=uncounted --mca mpi_event_tick_rate 1000000 -- \
-        calls times=100 bytes=100000 allreduce
+        calls times=100 allreduce
     [[ -f struck ]] || skip # btl/tcp is no library of its own
 }
 
