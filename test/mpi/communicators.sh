@@ -38,7 +38,11 @@ threads() {
 
 sessions() {
     (($(openmpi_major) >= 5)) || skip
-    launch "$1" trace=1 -- sessions "$2"
+    # In a second session, Open MPI's btl/sm may rarely look for a peer's file before it is there.
+    launch "$1" trace=1 -- sessions "$2" || {
+        has 'system call failed during shared memory initialization'
+        launch "$1" trace=1 -- sessions "$2"
+    }
     has "^passed session $2"
     counts "$2" '^coll:sparse: bcast .* bytes=12 global=hierarchical.* form=persistent'
 }
