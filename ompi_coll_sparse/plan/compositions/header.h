@@ -9,8 +9,9 @@
 
 struct sparse_header {
     uint64_t length : 48;
-    uint64_t largest : 8, mean : 8; /* size codes: in an alltoallv of its source's blocks, and in a
-                                       neighbour collective of its pieces */
+    /* In an alltoallv, size codes of its source's blocks. In a neighbour collective, the code of
+     * its pieces, and whether its source has blocks that no header holds. */
+    uint64_t largest : 8, mean : 8;
     char inside[];
 };
 

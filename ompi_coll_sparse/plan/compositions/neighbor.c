@@ -43,15 +43,23 @@ static size_t piece_of(const struct sparse_cargo *cargo)
     return sparse_max(sparse_size_of_code(sparse_header_at(cargo->header, 0)->largest), 1);
 }
 
+/* This rank's blocks for other nodes that are longer than `bytes`. */
+static size_t count_longer(const struct neighbor *call, size_t bytes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < call->legs.cargo_count; i++)
+        count += !call->legs.cargoes[i].stays_on_node &&
+                 outgoing(call, &call->legs.cargoes[i]).bytes > bytes;
+    return count;
+}
+
 /* So that a carrier has room for a piece of every large block, if the node's other ranks have as
  * many as this one. */
 static size_t piece_between_nodes(const struct neighbor *call)
 {
     const struct sparse_builder *builder = call->h->builder;
-    size_t large = 1, fixed = builder->problem->choice[SPARSE_INTER_NODE].segment;
-    for (size_t i = 0; i < call->legs.cargo_count; i++)
-        large += !call->legs.cargoes[i].stays_on_node &&
-                 outgoing(call, &call->legs.cargoes[i]).bytes > MOST_INSIDE_ON_NODE;
+    size_t large = 1 + count_longer(call, MOST_INSIDE_ON_NODE);
+    size_t fixed = builder->problem->choice[SPARSE_INTER_NODE].segment;
     size_t sources = sparse_divide_up(
         builder->node_size,
         sparse_smaller(sparse_carriers(&builder->links, builder->node_size), SPARSE_MOST_RAILS));
@@ -87,6 +95,7 @@ static void move_headers(void *context, size_t index)
 {
     const struct neighbor *call = context;
     size_t pieces[] = {piece_between_nodes(call), call->h->node.piece};
+    bool second_round = count_longer(call, MOST_INSIDE) > 0;
     (void)index;
     for (size_t i = 0; i < call->legs.cargo_count; i++) {
         struct sparse_cargo *cargo = &call->legs.cargoes[i];
@@ -97,6 +106,7 @@ static void move_headers(void *context, size_t index)
         sparse_write_header(call->h->builder, cargo->header, 0, outgoing(call, cargo));
         sparse_header_at(cargo->header, 0)->largest =
             sparse_code_of_size(pieces[cargo->stays_on_node]);
+        sparse_header_at(cargo->header, 0)->mean = second_round && !cargo->stays_on_node;
     }
     sparse_take_legs(&call->legs);
 }
@@ -167,10 +177,12 @@ static void remember(void *context)
     const struct neighbor *call = context;
     for (const struct sparse_cargo *cargo = call->legs.cargoes;
          cargo < call->legs.cargoes + call->legs.cargo_count; cargo++) {
-        size_t length = sparse_header_at(cargo->header, 0)->length;
+        const struct sparse_header *header = sparse_header_at(cargo->header, 0);
         size_t most =
             sparse_min(cargo->stays_on_node ? MOST_INSIDE_ON_NODE : MOST_INSIDE, piece_of(cargo));
-        sparse_history_add(cargo->history, length <= most ? length : 0);
+        /* Where a second round follows anyway, long headers would only delay it. */
+        sparse_history_add(cargo->history,
+                           header->length <= most && !header->mean ? header->length : 0);
         call->h->problem->neighborhood->edition += header_bytes(cargo) != cargo->header.each;
     }
 }
