@@ -120,9 +120,9 @@ static void check_link(struct cast *cast, struct actor *actor, int peer)
     if (a == b)
         return;
     bool carried = false;
-    for (int rail = 0;
-         sparse_linked(&cast->links, a, b) && rail < sparse_rails_with_spares(&cast->links, a, b);
-         rail++)
+    bool spares = sparse_has_trait(actor->plan.problem.collective, SPARSE_NEIGHBORS);
+    int rails = (spares ? sparse_rails_with_spares : sparse_rails)(&cast->links, a, b);
+    for (int rail = 0; sparse_linked(&cast->links, a, b) && rail < rails; rail++)
         carried = carried ||
                   (me == sparse_node_start(layout, a) + sparse_carrier(&cast->links, a, b, rail) &&
                    peer == sparse_node_start(layout, b) + sparse_carrier(&cast->links, b, a, rail));

@@ -25,8 +25,9 @@ uint32_t sparse_remote_start(struct sparse_builder *builder, enum sparse_step_ki
                              int rail, struct sparse_ref at, size_t bytes)
 {
     const struct sparse_links *links = &builder->links;
+    bool spares = sparse_has_trait(builder->problem->collective, SPARSE_NEIGHBORS);
     if (!sparse_linked(links, builder->node, node) ||
-        rail >= sparse_rails_with_spares(links, builder->node, node) ||
+        rail >= (spares ? sparse_rails_with_spares : sparse_rails)(links, builder->node, node) ||
         sparse_carrier(links, builder->node, node, rail) != builder->me)
         sparse_fail(builder, sparse_off_the_overlay);
     int position =

@@ -5,9 +5,6 @@
 /* Even stages stay inside a node, and odd ones cross a link. Blocks that never leave their node
  * have a stage of their own, which runs while the first messages are on the wire. */
 enum { INSIDE_NODE = -2 };
-/* Tuning constant: up to here, a block gains more by sharing a message than by a rail of its own.
- */
-enum { LARGEST_SMALL_BLOCK = 16 << 10 };
 
 static bool is_one_cargo(const struct sparse_problem *problem, struct sparse_edge a,
                          struct sparse_edge b)
@@ -141,7 +138,7 @@ struct sparse_legs sparse_legs_of_payloads(const struct sparse_legs *of_headers)
         for (size_t i = 0; bytes && i < cargo->passage_count; i++) {
             struct sparse_path path =
                 path_of(&legs, cargo->passages[i].edge,
-                        bytes > LARGEST_SMALL_BLOCK ? SPARSE_FOR_LARGE : SPARSE_FOR_SMALL);
+                        bytes > SPARSE_SMALL_BLOCK ? SPARSE_FOR_LARGE : SPARSE_FOR_SMALL);
             add_path(&legs, cargo, &path);
         }
     }

@@ -6,6 +6,10 @@
 #include "plan/compositions/header.h"
 #include "plan/compositions/hierarchy.h"
 
+/* Tuning constant: a block of up to this size may cross inside its header, or else shares a
+ * message. A longer one gains more from a rail of its own. */
+enum { SPARSE_SMALL_BLOCK = 16 << 10 };
+
 struct sparse_cargo {
     struct sparse_passage *passages;
     size_t passage_count;

@@ -6,7 +6,7 @@
 #include "plan/compositions/legs.h"
 
 /* Tuning constants. A header saves a round, but its block is copied more often. */
-enum { LEAST_INSIDE = 24, MOST_INSIDE = 16 << 10, MOST_INSIDE_ON_NODE = 1 << 10 };
+enum { LEAST_INSIDE = 24, MOST_INSIDE_ON_NODE = 1 << 10 };
 enum { SMALLEST_PIECE = 64, LARGEST_PIECE = 256 << 10 };
 /* A piece may land, be packed, and be set aside for a derived datatype, in either direction. */
 enum { COPIES = 6 };
@@ -95,7 +95,7 @@ static void move_headers(void *context, size_t index)
 {
     const struct neighbor *call = context;
     size_t pieces[] = {piece_between_nodes(call), call->h->node.piece};
-    bool second_round = count_longer(call, MOST_INSIDE) > 0;
+    bool second_round = count_longer(call, SPARSE_SMALL_BLOCK) > 0;
     (void)index;
     for (size_t i = 0; i < call->legs.cargo_count; i++) {
         struct sparse_cargo *cargo = &call->legs.cargoes[i];
@@ -178,8 +178,8 @@ static void remember(void *context)
     for (const struct sparse_cargo *cargo = call->legs.cargoes;
          cargo < call->legs.cargoes + call->legs.cargo_count; cargo++) {
         const struct sparse_header *header = sparse_header_at(cargo->header, 0);
-        size_t most =
-            sparse_min(cargo->stays_on_node ? MOST_INSIDE_ON_NODE : MOST_INSIDE, piece_of(cargo));
+        size_t most = sparse_min(cargo->stays_on_node ? MOST_INSIDE_ON_NODE : SPARSE_SMALL_BLOCK,
+                                 piece_of(cargo));
         /* Where a second round follows anyway, long headers would only delay it. */
         sparse_history_add(cargo->history,
                            header->length <= most && !header->mean ? header->length : 0);
